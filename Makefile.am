@@ -1,0 +1,41 @@
+# Each folder lists its own files in a build.am.
+
+# The same bytes need every operation rounded as written. gcc 12's vectoriser drops (double)(float)x.
+exact_arithmetic = -ffp-contract=off -fno-tree-vectorize -fno-math-errno
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(COMMON_CFLAGS) $(MASTER_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra $(exact_arithmetic)
+
+noinst_LIBRARIES = libcommon.a libmaster.a libworker.a
+libcommon_a_SOURCES =
+libmaster_a_SOURCES =
+libworker_a_SOURCES =
+# Compiled once for each SIMD level, and the second list also for each precision.
+simd_sources =
+kernel_sources =
+unit_sources =
+system_tests =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+
+include common/build.am
+include master/build.am
+include master/input/build.am
+include master/formats/build.am
+include master/potentials/build.am
+include master/output/build.am
+include master/view/build.am
+include master/doctor/build.am
+include worker/build.am
+include worker/forces/build.am
+include worker/potentials/build.am
+include worker/ensembles/build.am
+include worker/analysis/build.am
+include worker/spheres/build.am
+include worker/simd/build.am
+include tests/build.am
+
+common_libraries = libcommon.a $(COMMON_LIBS) $(PVM_LIBS) -lm
+master_libraries = libmaster.a $(MASTER_LIBS)
+# The engines call the kernels, which call back.
+worker_libraries = libworker.a $(simd_libraries) libworker.a

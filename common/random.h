@@ -1,0 +1,34 @@
+/* Counter-based random numbers (Philox). A draw depends on its key alone, not on who asks or when. */
+#ifndef COMMON_RANDOM_H
+#define COMMON_RANDOM_H
+
+#include <stdint.h>
+
+/* These feed results: append only. */
+enum random_purpose {
+    RANDOM_VELOCITY,
+    RANDOM_SPECIES,
+    RANDOM_POSITION,
+    RANDOM_DIAMETER,
+    RANDOM_LANGEVIN,
+    RANDOM_THERMOSTAT,
+    RANDOM_BAROSTAT,
+    RANDOM_SAMPLE,
+};
+
+struct random_stream {
+    uint64_t seed;
+    int64_t step;
+    uint32_t atom;
+    enum random_purpose purpose;
+    uint32_t drawn;
+};
+
+/* `atom` is an id, or 0 for a draw that belongs to the whole system. */
+struct random_stream random_stream(uint64_t seed, enum random_purpose purpose, int32_t atom, int64_t step);
+uint64_t random_bits(struct random_stream *stream);
+/* Strictly between 0 and 1. */
+double random_uniform(struct random_stream *stream);
+void random_normals(struct random_stream *stream, double *out, int count);
+
+#endif

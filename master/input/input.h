@@ -1,0 +1,27 @@
+/* From a run file to a job and its first atoms. Reads and validates everything, and writes nothing. */
+#ifndef MASTER_INPUT_INPUT_H
+#define MASTER_INPUT_INPUT_H
+
+#include <stdio.h>
+
+#include "common/atoms.h"
+#include "common/state.h"
+
+struct input {
+    struct job job;
+    struct state state; /* at step 0 */
+    struct columns atoms;
+    char *notes; /* lines for the user about what was assumed or changed; may be NULL */
+};
+
+bool input_load(const char *run_file, struct input *out, struct error *err);
+void input_free(struct input *input);
+/* What would run, in a few lines. */
+void input_describe(const struct input *input, FILE *out);
+
+/* Whether a run of `old` that has reached `reached` can go on as `job` with no step done changing. If not,
+ * the error names the difference. *same says that nothing is to come that `old` did not have. */
+bool job_continues(const struct job *job, const struct job *old, const struct state *reached, bool *same,
+                   struct error *err);
+
+#endif

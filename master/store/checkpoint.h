@@ -1,0 +1,25 @@
+/* One whole-system checkpoint on disk. docs/formats.md gives the layout. */
+#ifndef MASTER_STORE_CHECKPOINT_H
+#define MASTER_STORE_CHECKPOINT_H
+
+#include "common/state.h"
+
+struct checkpoint {
+    char *path;
+    int64_t serial; /* counts up within a run's folder */
+    int numerics_version;
+    struct job job;
+    struct state state;
+    struct columns ledger;
+    uint64_t digest; /* of the state and the atoms */
+    int64_t blocks;
+};
+
+/* Checks every byte, and reads all but the atoms. */
+bool checkpoint_open(const char *path, struct checkpoint *out, struct error *err);
+/* The newest undamaged one in a run's folder. */
+bool checkpoint_open_newest(const char *folder, struct checkpoint *out, struct error *err);
+bool checkpoint_read_atoms(const struct checkpoint *checkpoint, struct columns *out, struct error *err);
+void checkpoint_free(struct checkpoint *checkpoint);
+
+#endif
