@@ -10,6 +10,7 @@ double maths_log(double x);
 /* For x >= 0. */
 double maths_pow(double x, double y);
 double maths_cbrt(double x);
+/* For |x| < 1e12; NaN beyond. */
 void maths_sincos(double x, double *sine, double *cosine);
 
 #endif
