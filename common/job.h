@@ -7,7 +7,7 @@
 #include "common/error.h"
 #include "common/units.h"
 
-enum { NAME_SIZE = 32, MAX_SPECIES = 32, MAX_GROUPS = 16 };
+enum { NAME_SIZE = 32, MAX_SPECIES = 32, MAX_GROUPS = 16, MAX_STAGES = 10000 };
 
 struct species {
     char name[NAME_SIZE];
@@ -123,8 +123,13 @@ struct job {
 void job_free(struct job *job);
 bool job_has_hard_spheres(const struct job *job);
 
-/* Fields are stored by name, so an older release's job still decodes. */
+/* Fields are stored by name, so an older release's job still decodes. The enums above are stored as numbers:
+ * append only. Decoding overwrites `job` without freeing it, and leaves it empty on failure. */
 void job_encode(const struct job *job, struct bytes *out);
 bool job_decode(struct job *job, struct reader *in, struct error *err);
+
+/* The name of something that differs and bears on a result, or NULL. The first leaves out the stages. */
+const char *job_difference(const struct job *a, const struct job *b);
+const char *stage_difference(const struct stage *a, const struct stage *b);
 
 #endif
