@@ -38,5 +38,7 @@ struct atom_view atoms_view(const struct columns *atoms);
 void atoms_sort_by_id(struct columns *atoms);
 /* Covers every bit of a range of rows. Digests add, so neither order nor division matters. */
 uint64_t atoms_digest(const struct columns *atoms, size_t first, size_t count);
+/* One column's part of that. */
+uint64_t column_digest(const struct column *column, const int32_t *id, size_t first, size_t count);
 
 #endif

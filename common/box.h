@@ -23,7 +23,8 @@ double box_height(const struct box *box, int axis);
 void box_to_fraction(const struct box *box, const double position[3], double fraction[3]);
 void box_from_fraction(const struct box *box, const double fraction[3], double position[3]);
 /* Moves a position by whole edges into the cell along periodic axes, and counts them in `image`. One that
- * is inside keeps its bits. False if it is not finite or too far away to count. */
+ * is inside keeps its bits; rounding may leave one on the far face. False if it is not finite or too far away
+ * to count. */
 bool box_wrap(const struct box *box, double position[3], int32_t image[3]);
 void box_unwrap(const struct box *box, const double position[3], const int32_t image[3], double out[3]);
 

@@ -47,7 +47,11 @@ void columns_select(struct columns *set, const uint32_t *rows, size_t count);
 
 /* A block is a range of rows with the names and types of its columns. */
 void columns_encode(const struct columns *set, size_t first, size_t count, struct bytes *out);
+/* A set of one row, or of none. */
+void columns_encode_values(const struct columns *set, struct bytes *out);
 /* Appends a block's rows. False if it is malformed, or if `set` has rows with other columns. */
 bool columns_decode(struct columns *set, struct reader *in);
+/* Describes a block where it lies: the data are the reader's, unaligned, and not to be changed or freed. */
+bool columns_peek(struct columns *block, struct reader *in);
 
 #endif
