@@ -8,6 +8,9 @@ struct potential_request {
     const char *path;
     /* For `table`: the keyword of the section for species i and j, at [i * species_count + j]. */
     const char *const *keywords;
+    /* What the file calls each species, as `Si(B)` for Si. It, or any one name, is NULL for the species' own.
+     */
+    const char *const *elements;
 };
 
 /* Goes by job->potential.type, job->units and the species' names. Sets the potential's parameters, its cutoff
