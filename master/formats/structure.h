@@ -30,9 +30,9 @@ struct structure {
     bool names_are_guessed; /* from comments, which may be anything */
     /* The velocity column holds mass times velocity, since the file gives no masses to divide by. */
     bool holds_momenta;
-    struct box box;    /* 3-D; periodic or open as the file says, else periodic with a cell and open without */
-    bool has_cell;     /* if not, the box has no edges */
-    bool was_rotated;  /* with every vector, to bring the cell into the form of box.h */
+    struct box box;   /* 3-D; periodic or open as the file says, else periodic with a cell and open without */
+    bool has_cell;    /* if not, the box has no edges */
+    bool was_rotated; /* with every vector, to bring the cell into the form of box.h */
 };
 
 bool structure_read(const struct structure_request *request, struct structure *out, struct error *err);

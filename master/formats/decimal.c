@@ -1,0 +1,310 @@
+#include "master/formats/decimal.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+
+typedef unsigned __int128 uint128;
+
+enum {
+    WORD_DIGITS = 19, /* that always fit 64 bits */
+    MOST_FIVES = 27,  /* whose product does */
+    FRACTION_BITS = 52,
+    EXPONENT_BIAS = 1023,
+    ROUND_TRIP_DIGITS = 17,
+    SAFE_DIGITS = 15,
+};
+
+#define FOUR_POWERS(first) (first), (first)*5, (first)*25, (first)*125
+static const uint64_t five_to[MOST_FIVES + 1] = {
+    FOUR_POWERS(1ULL),
+    FOUR_POWERS(625ULL),
+    FOUR_POWERS(390625ULL),
+    FOUR_POWERS(244140625ULL),
+    FOUR_POWERS(152587890625ULL),
+    FOUR_POWERS(95367431640625ULL),
+    FOUR_POWERS(59604644775390625ULL),
+};
+
+static uint64_t ten_to(int power)
+{
+    return five_to[power] << power;
+}
+
+static double two_to(int power)
+{
+    uint64_t bits = (uint64_t)(power + EXPONENT_BIAS) << FRACTION_BITS;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Appends digits to `value`, which wraps past WORD_DIGITS of them. */
+static const char *take_digits(const char *at, uint64_t *value)
+{
+    uint64_t sum = *value;
+    for (; is_digit(*at); at++)
+        sum = sum * 10 + (uint64_t)(*at - '0');
+    *value = sum;
+    return at;
+}
+
+static const char *skip_sign(const char *at)
+{
+    return at + (*at == '-' || *at == '+');
+}
+
+static ptrdiff_t significant_digits(const char *at, const char *end)
+{
+    at += strspn(at, "0.");
+    return end - at - (at < end && memchr(at, '.', (size_t)(end - at)) != NULL);
+}
+
+size_t scan_integer(const char *text, int64_t *out)
+{
+    const char *first = skip_sign(text);
+    uint64_t value = 0;
+    const char *end = take_digits(first, &value);
+    if (end == first || value > INT64_MAX ||
+        (end - first > WORD_DIGITS && significant_digits(first, end) > WORD_DIGITS))
+        return 0;
+    *out = *text == '-' ? -(int64_t)value : (int64_t)value;
+    return (size_t)(end - text);
+}
+
+/* digits / 10^places. The quotient has 62 or 63 bits, and its last says whether anything was left over, so
+ * the one conversion rounds it as it would the true value. */
+static double divide_by_ten_to(uint64_t digits, int places)
+{
+    uint64_t divisor = five_to[places];
+    int shift = 62 + __builtin_clzll(digits) - __builtin_clzll(divisor);
+    uint128 dividend = (uint128)digits << shift;
+    uint64_t quotient = (uint64_t)(dividend / divisor);
+    quotient |= quotient * divisor != (uint64_t)dividend;
+    return (double)(int64_t)quotient * two_to(-shift - places);
+}
+
+static double convert_with_libc(const char *text, const char *end)
+{
+    char *copy = text_new("%.*s", (int)(end - text), text);
+    char *fortran = strpbrk(copy, "dD");
+    if (fortran != NULL)
+        *fortran = 'e';
+    double value = strtod(copy, NULL);
+    free(copy);
+    return value;
+}
+
+size_t scan_double(const char *text, double *out)
+{
+    const char *first = skip_sign(text);
+    uint64_t digits = 0;
+    const char *point = take_digits(first, &digits);
+    const char *end = *point == '.' ? take_digits(point + 1, &digits) : point;
+    int64_t places = end > point ? end - point - 1 : 0;
+    int64_t count = point - first + places;
+    if (count == 0)
+        return 0;
+    bool fits = count <= WORD_DIGITS || significant_digits(first, end) <= WORD_DIGITS;
+
+    int64_t exponent = 0;
+    if (*end == 'e' || *end == 'E' || *end == 'd' || *end == 'D') {
+        size_t length = scan_integer(end + 1, &exponent);
+        end += length > 0 ? length + 1 : 0;
+    }
+    double value = 0;
+    if (!fits || exponent > places || exponent < places - MOST_FIVES)
+        value = convert_with_libc(first, end);
+    else if (digits != 0)
+        value = divide_by_ten_to(digits, (int)(places - exponent));
+    if (!isfinite(value))
+        return 0;
+    *out = *text == '-' ? -value : value;
+    return (size_t)(end - text);
+}
+
+bool parse_double(const char *word, double *out)
+{
+    size_t length = scan_double(word, out);
+    return length > 0 && word[length] == '\0';
+}
+
+bool parse_integer(const char *word, int64_t *out)
+{
+    size_t length = scan_integer(word, out);
+    return length > 0 && word[length] == '\0';
+}
+
+/* The eight digits of a value below 10^8, one to a byte, the first lowest. Each step halves every lane. */
+static uint64_t spread_digits(uint64_t value)
+{
+    uint64_t fours = value / 10000 | value % 10000 << 32;
+    uint64_t high = fours * 10486 >> 20 & 0x0000007F0000007F;
+    uint64_t pairs = high | (fours - high * 100) << 16;
+    high = pairs * 103 >> 10 & 0x000F000F000F000F;
+    return high | (pairs - high * 10) << 8;
+}
+
+static const uint64_t ASCII_ZEROS = 0x3030303030303030;
+static const uint64_t EIGHT_DIGITS = 100000000;
+
+char *print_integer(char *out, int64_t value)
+{
+    uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    if (size >= EIGHT_DIGITS)
+        return out + snprintf(out, DECIMAL_ROOM, "%lld", (long long)value);
+    *out = '-';
+    out += value < 0;
+    uint64_t digits = spread_digits(size);
+    int leading_zeros = __builtin_ctzll(digits | 1ULL << 56) / 8;
+    digits = (digits | ASCII_ZEROS) >> 8 * leading_zeros;
+    memcpy(out, &digits, sizeof digits);
+    return out + 8 - leading_zeros;
+}
+
+/* A magnitude, mantissa x 2^-shift x 5^fives = |value| x 10^fives, scaled to have 17 digits before the point.
+ */
+struct scaled {
+    uint64_t mantissa;
+    int shift;
+    uint128 fives;
+    int exponent;    /* of the first digit */
+    uint64_t halves; /* twice the magnitude, rounded down */
+    bool is_whole;   /* nothing was rounded away */
+};
+
+/* mantissa x fives / 2^shift, rounded down. */
+static uint64_t multiply(uint64_t mantissa, uint128 fives, int shift)
+{
+    uint128 low = (uint128)mantissa * (uint64_t)fives;
+    if (shift < 64)
+        return (uint64_t)(low >> shift); /* a shift so small comes with few fives */
+    return (uint64_t)(((uint128)mantissa * (uint64_t)(fives >> 64) + (low >> 64)) >> (shift - 64));
+}
+
+/* False outside about 1e-37 to 1e14. */
+static inline bool scale(double value, struct scaled *out)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    int binary = (int)(bits >> FRACTION_BITS & 0x7FF) - EXPONENT_BIAS;
+    if (binary < -120 || binary > 46)
+        return false;
+    uint64_t hidden_bit = 1ULL << FRACTION_BITS;
+    out->mantissa = (bits & (hidden_bit - 1)) | hidden_bit;
+    /* 1233 / 4096 is just under log10(2), so this is the exponent or one more. */
+    for (out->exponent = (binary + 1) * 1233 >> 12;; out->exponent--) {
+        int tens = ROUND_TRIP_DIGITS - 1 - out->exponent;
+        out->fives =
+            tens <= MOST_FIVES ? five_to[tens] : (uint128)five_to[MOST_FIVES] * five_to[tens - MOST_FIVES];
+        out->shift = FRACTION_BITS - binary - tens;
+        out->halves = multiply(out->mantissa, out->fives, out->shift - 1);
+        if (out->halves >= 2 * ten_to(ROUND_TRIP_DIGITS - 1))
+            break;
+    }
+    out->is_whole = __builtin_ctzll(out->mantissa) >= out->shift - 1;
+    return true;
+}
+
+/* To the nearest multiple of `unit`, or the even one of two. */
+static inline uint64_t round_to(const struct scaled *number, uint64_t unit)
+{
+    uint64_t raised = number->halves + unit;
+    uint64_t count = raised / (2 * unit);
+    if (number->is_whole && count * 2 * unit == raised)
+        count &= ~1ULL;
+    return count * unit;
+}
+
+/* Writes 17 digits, or 10^17, as %g does at the given precision. */
+static inline char *lay_out(char *out, bool negative, uint64_t digits, int exponent, int precision)
+{
+    if (digits == ten_to(ROUND_TRIP_DIGITS)) {
+        digits /= 10;
+        exponent++;
+    }
+    uint64_t middle = spread_digits(digits / EIGHT_DIGITS % EIGHT_DIGITS);
+    uint64_t last = spread_digits(digits % EIGHT_DIGITS);
+    int count = last != 0     ? 17 - __builtin_clzll(last) / 8
+                : middle != 0 ? 9 - __builtin_clzll(middle) / 8
+                              : 1;
+    char first = (char)('0' + digits / EIGHT_DIGITS / EIGHT_DIGITS);
+    uint128 others = (uint128)(last | ASCII_ZEROS) << 64 | middle | ASCII_ZEROS;
+
+    *out = '-';
+    out += negative;
+    bool scientific = exponent < -4 || exponent >= precision;
+    if (exponent < 0 && !scientific) {
+        memcpy(out, "0.000", sizeof "0.000");
+        out += 1 - exponent;
+        *out = first;
+        memcpy(out + 1, &others, sizeof others);
+        return out + count;
+    }
+    int whole = scientific ? 1 : exponent + 1;
+    *out = first;
+    memcpy(out + 1, &others, sizeof others);
+    out[whole] = '.';
+    others >>= 8 * (whole - 1);
+    memcpy(out + whole + 1, &others, sizeof others);
+    out += count > whole ? count + 1 : whole;
+    if (scientific) {
+        *out++ = 'e';
+        *out++ = exponent < 0 ? '-' : '+';
+        *out++ = (char)('0' + abs(exponent) / 10);
+        *out++ = (char)('0' + abs(exponent) % 10);
+    }
+    return out;
+}
+
+static char *print_zero(char *out, double value)
+{
+    *out = '-';
+    out += signbit(value) != 0;
+    *out = '0';
+    return out + 1;
+}
+
+char *print_rounded(char *out, double value, int digits)
+{
+    struct scaled number;
+    if (!scale(value, &number))
+        return value == 0 ? print_zero(out, value) : out + snprintf(out, DECIMAL_ROOM, "%.*g", digits, value);
+    return lay_out(out, value < 0, round_to(&number, ten_to(ROUND_TRIP_DIGITS - digits)), number.exponent,
+                   digits);
+}
+
+static char *print_exact_with_libc(char *out, double value)
+{
+    for (int digits = SAFE_DIGITS;; digits++) {
+        int length = snprintf(out, DECIMAL_ROOM, "%.*g", digits, value);
+        if (digits == ROUND_TRIP_DIGITS || strtod(out, NULL) == value)
+            return out + length;
+    }
+}
+
+char *print_exact(char *out, double value)
+{
+    struct scaled number;
+    if (!scale(value, &number))
+        return value == 0 ? print_zero(out, value) : print_exact_with_libc(out, value);
+    /* What lies between the midpoints to the next doubles reads back. In this range no midpoint is a whole
+     * number, and below a power of two the spacing halves. */
+    uint64_t gap_below = number.mantissa == 1ULL << FRACTION_BITS ? 1 : 2;
+    uint64_t below = multiply(4 * number.mantissa - gap_below, number.fives, number.shift + 2);
+    uint64_t above = multiply(4 * number.mantissa + 2, number.fives, number.shift + 2);
+    uint64_t digits = round_to(&number, 1);
+    uint64_t sixteen = round_to(&number, 10);
+    uint64_t fifteen = round_to(&number, 100);
+    digits = sixteen - below - 1 < above - below ? sixteen : digits;
+    digits = fifteen - below - 1 < above - below ? fifteen : digits;
+    return lay_out(out, value < 0, digits, number.exponent, ROUND_TRIP_DIGITS);
+}
