@@ -1,0 +1,18 @@
+/* The one argument of `status`, `view` and `report`. */
+#ifndef MASTER_VIEW_FOLDER_ARGUMENT_H
+#define MASTER_VIEW_FOLDER_ARGUMENT_H
+
+#include <argp.h>
+
+static inline error_t parse_folder(int key, const char *argument, struct argp_state *state,
+                                   const char **folder)
+{
+    if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, "name the run's folder");
+    if (key != ARGP_KEY_ARG || *folder != NULL)
+        return ARGP_ERR_UNKNOWN;
+    *folder = argument;
+    return 0;
+}
+
+#endif
