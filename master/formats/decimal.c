@@ -170,7 +170,7 @@ char *print_integer(char *out, int64_t value)
     return out + 8 - leading_zeros;
 }
 
-/* A magnitude, mantissa x 2^-shift x 5^fives = |value| x 10^fives, scaled to have 17 digits before the point.
+/* A magnitude times the power of ten that puts 17 digits before its point: mantissa x fives / 2^shift.
  */
 struct scaled {
     uint64_t mantissa;
@@ -184,9 +184,9 @@ struct scaled {
 /* mantissa x fives / 2^shift, rounded down. */
 static uint64_t multiply(uint64_t mantissa, uint128 fives, int shift)
 {
-    uint128 low = (uint128)mantissa * (uint64_t)fives;
     if (shift < 64)
-        return (uint64_t)(low >> shift); /* a shift so small comes with few fives */
+        return (uint64_t)(mantissa * fives >> shift);
+    uint128 low = (uint128)mantissa * (uint64_t)fives;
     return (uint64_t)(((uint128)mantissa * (uint64_t)(fives >> 64) + (low >> 64)) >> (shift - 64));
 }
 
