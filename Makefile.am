@@ -2,8 +2,17 @@
 
 # The same bytes need every operation rounded as written. gcc 12's vectoriser drops (double)(float)x.
 exact_arithmetic = -ffp-contract=off -fno-tree-vectorize -fno-math-errno
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(COMMON_CFLAGS) $(MASTER_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(COMMON_CFLAGS) $(MASTER_CFLAGS) $(PVM_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra $(exact_arithmetic)
+
+# The user's flags come later on the command line, so those that would undo this are taken out of them.
+inexact_flags = -ffast-math -funsafe-math-optimizations -fassociative-math -freciprocal-math -ffinite-math-only \
+    -fno-signed-zeros -fno-honor-% -fapprox-func -fsingle-precision-constant -ffp-contract=% -ffp-model=% \
+    -fdenormal-fp-math=% -mdaz-ftz -mfpmath=% -mrecip% -ftree-%vectorize
+exact = $(filter-out $(inexact_flags),$(patsubst -Ofast,-O3,$1))
+override CFLAGS := $(call exact,$(CFLAGS))
+override CPPFLAGS := $(call exact,$(CPPFLAGS))
+override LDFLAGS := $(call exact,$(LDFLAGS))
 
 noinst_LIBRARIES = libcommon.a libmaster.a libworker.a
 libcommon_a_SOURCES =
@@ -39,3 +48,8 @@ common_libraries = libcommon.a $(COMMON_LIBS) $(PVM_LIBS) -lm
 master_libraries = libmaster.a $(MASTER_LIBS)
 # The engines call the kernels, which call back.
 worker_libraries = libworker.a $(simd_libraries) libworker.a
+
+# `make lint` checks everything; `make lint FILES="common/box.c ..."` names files from the top of the source tree.
+.PHONY: lint
+lint: $(BUILT_SOURCES)
+	cd $(srcdir) && TIDY_FLAGS='$(DEFS) -I$(abs_builddir) $(AM_CPPFLAGS:-I$(top_srcdir)=-I.) $(CHECK_CFLAGS)' .ci/lint $(FILES)

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "tests/support/files.h"
 #include "tests/unit/suites.h"
 
 /* Only there to end a hang: a busy machine must not fail a test. */
@@ -21,7 +22,9 @@ TCase *suite_register(const char *name)
 
 int main(void)
 {
+    scratch_begin();
     srunner_run_all(runner, CK_ENV);
+    scratch_end();
     int failed = srunner_ntests_failed(runner);
     srunner_free(runner);
     return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
