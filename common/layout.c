@@ -16,6 +16,25 @@ struct part {
     struct brick brick;
 };
 
+/* Multiples of the golden ratio spread evenly, and beat with no lattice's numbering. */
+bool atom_is_sampled(int32_t id, int64_t thinning)
+{
+    return (uint64_t)((uint32_t)id * 0x9e3779b9U) * (uint64_t)thinning >> 32 == 0;
+}
+
+void layout_sample(const struct columns *atoms, const struct box *box, int64_t thinning, struct bytes *out)
+{
+    struct atom_view view = atoms_view(atoms);
+    for (size_t i = 0; i < view.count; i++) {
+        if (!atom_is_sampled(view.id[i], thinning))
+            continue;
+        double at[3];
+        box_to_fraction(box, view.position[i], at);
+        put_bytes(out, &(struct sample){{(float)at[0], (float)at[1], (float)at[2]}, 1},
+                  sizeof(struct sample));
+    }
+}
+
 static double extent(const struct part *part, int axis)
 {
     if (part->count < 2)

@@ -3,6 +3,7 @@
 #ifndef COMMON_LAYOUT_H
 #define COMMON_LAYOUT_H
 
+#include "common/atoms.h"
 #include "common/box.h"
 
 /* The master holds a route to each task, and libpvm needs descriptors below 1024. */
@@ -26,6 +27,11 @@ struct layout {
 struct sample {
     float fraction[3], weight;
 };
+
+/* Appends to `out` a sample of weight 1 for about one atom in `thinning`, chosen by id. */
+void layout_sample(const struct columns *atoms, const struct box *box, int64_t thinning, struct bytes *out);
+/* Whether an atom is among those. */
+bool atom_is_sampled(int32_t id, int64_t thinning);
 
 /* Gives each task a part of the samples' weight in proportion to its `share`. Reorders the samples. */
 void layout_cut(struct layout *layout, int tasks, const double *share, struct sample *samples, size_t count,

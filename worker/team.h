@@ -5,7 +5,8 @@
 #ifndef WORKER_TEAM_H
 #define WORKER_TEAM_H
 
-#include "common/columns.h"
+#include "common/atoms.h"
+#include "common/layout.h"
 
 struct team;
 
@@ -43,5 +44,8 @@ bool team_reduce_end(struct team *team);
 /* All tasks together: sends row i of `atoms` to task owner[i], however far away, and appends the rows that
  * arrive. It reduces one count for each task, so it is not for every step. */
 bool team_deal(struct team *team, struct columns *atoms, const int32_t *owner);
+/* The same, to the bricks that hold the atoms' positions. */
+bool team_deal_by_position(struct team *team, struct columns *atoms, const struct layout *layout,
+                           const struct box *box);
 
 #endif

@@ -1,0 +1,49 @@
+/* Ordered messages of any size between the members of an epoch: through rings on one host, and through the
+ * `outside` (PVM) between hosts. Whatever belongs to an older epoch is dropped here. */
+#ifndef WORKER_TEAM_MAIL_H
+#define WORKER_TEAM_MAIL_H
+
+#include "worker/team/board.h"
+
+/* Each has its own order. */
+enum channel { CHANNEL_ENGINE, CHANNEL_REDUCTION, CHANNEL_PIECES, CHANNEL_COUNT };
+
+struct outside {
+    void *context;
+    /* Hands a fragment to the member's mail_deliver, in any order. */
+    void (*send)(void *context, int member, const void *fragment, size_t size);
+    /* Handles what has arrived. If that is nothing, first sleeps until something does, `bell` is readable or
+     * the time is up. Silences the bell. */
+    void (*listen)(void *context, int bell, double seconds);
+};
+
+enum { FAR_AWAY = -1 };
+
+struct mail;
+
+struct mail *mail_new(struct board *board, int slot, struct outside outside);
+void mail_free(struct mail *mail);
+
+/* `slots` has each member's place on this host's board, or FAR_AWAY. `spin` says that every worker here has a
+ * core of its own, so that it may wait without sleeping. */
+void mail_begin_epoch(struct mail *mail, int epoch, int self, int members, const int *slots, bool spin);
+/* Fails every wait, until the next epoch. */
+void mail_interrupt(struct mail *mail);
+bool mail_interrupted(const struct mail *mail);
+bool mail_is_near(const struct mail *mail, int member);
+
+void mail_send(struct mail *mail, int to, enum channel channel, const void *data, size_t size);
+/* Bytes that mail_send has taken and the receiver's ring has not. */
+size_t mail_backlog(const struct mail *mail, int to);
+void mail_deliver(struct mail *mail, const void *fragment, size_t size);
+bool mail_has(struct mail *mail, int from, enum channel channel);
+/* The message is aligned, and valid until the next mail_receive on its channel. */
+bool mail_receive(struct mail *mail, int from, enum channel channel, struct reader *message);
+/* Waits a while for anything at all. `whom` is a member or WAITS_FOR_MASTER. False if interrupted. */
+bool mail_wait(struct mail *mail, int whom);
+/* Ends a series of mail_wait, which the sentinel sees as one wait. */
+void mail_stop_waiting(struct mail *mail);
+/* In all waits so far. */
+double mail_seconds_waited(const struct mail *mail);
+
+#endif
