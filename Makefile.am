@@ -3,7 +3,7 @@
 # The same bytes need every operation rounded as written. gcc 12's vectoriser drops (double)(float)x.
 exact_arithmetic = -ffp-contract=off -fno-tree-vectorize -fno-math-errno
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(COMMON_CFLAGS) $(MASTER_CFLAGS) $(PVM_CFLAGS)
-AM_CFLAGS = -std=c11 -Wall -Wextra $(exact_arithmetic)
+AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) $(exact_arithmetic)
 
 # The user's flags come later on the command line, so those that would undo this are taken out of them.
 inexact_flags = -ffast-math -funsafe-math-optimizations -fassociative-math -freciprocal-math -ffinite-math-only \
@@ -53,3 +53,11 @@ worker_libraries = libworker.a $(simd_libraries) libworker.a
 .PHONY: lint
 lint: $(BUILT_SOURCES)
 	cd $(srcdir) && TIDY_FLAGS='$(DEFS) -I$(abs_builddir) $(AM_CPPFLAGS:-I$(top_srcdir)=-I.) $(CHECK_CFLAGS)' .ci/lint $(FILES)
+
+dist_doc_DATA = README CHANGELOG.md LICENSE
+manualdir = $(docdir)/docs
+dist_manual_DATA = $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/docs/*))
+EXTRA_DIST += quickstart .ci/run .ci/lint .clang-format .clang-tidy setup.cfg
+
+dist-hook:
+	ln -s README $(distdir)/README.md

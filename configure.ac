@@ -38,6 +38,11 @@ STEADMD_MODULE([libevent >= 2.1], [libevent 2.1 or later], [libevent-dev])
 STEADMD_MODULE([ncursesw], [ncurses], [libncurses-dev])
 AC_CHECK_HEADER([Random123/philox.h], [], [STEADMD_MISSING([Random123], [librandom123-dev])], [/**/])
 
+AC_ARG_WITH([chart-js], [AS_HELP_STRING([--with-chart-js=FILE], [the chart.min.js of Chart.js 3, to build into the dashboard])],
+  [], [with_chart_js=/usr/share/javascript/chart.js/chart.min.js])
+AS_IF([test -f "$with_chart_js"], [AC_SUBST([CHART_JS], [`realpath "$with_chart_js"`])],
+  [STEADMD_MISSING([Chart.js 3, at $with_chart_js or where --with-chart-js says], [libjs-chart.js])])
+
 dnl PVM
 
 AC_ARG_WITH([pvm], [AS_HELP_STRING([--with-pvm=DIR], [use the PVM 3.4 that was built from source in DIR])])
@@ -73,6 +78,11 @@ AS_IF([command -v "$pvmd" >/dev/null], [], [AC_MSG_WARN([$pvmd is missing, and e
 
 PKG_CHECK_MODULES([COMMON], [zlib jansson libxxhash])
 PKG_CHECK_MODULES([MASTER], [yaml-0.1 libevent ncursesw])
+dnl libresolv has glibc's base64.
+MASTER_LIBS="$MASTER_LIBS -lresolv -pthread"
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make a warning in the programs' code an error])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
 dnl Only the tests and the benchmarks need these.
 
