@@ -31,7 +31,8 @@ bool result_file_append(struct result_file *file, const void *data, size_t size,
 void *result_file_room(struct result_file *file, size_t size);
 bool result_file_commit(struct result_file *file, const void *end, struct error *err);
 /* Overwrites bytes of a header. */
-bool result_file_patch(struct result_file *file, int64_t offset, const void *data, size_t size, struct error *err);
+bool result_file_patch(struct result_file *file, int64_t offset, const void *data, size_t size,
+                       struct error *err);
 bool result_file_flush(struct result_file *file, struct error *err);
 bool result_file_sync(struct result_file *file, struct error *err);
 
