@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "master/formats/decimal.h"
-#include "master/formats/elements.h"
+#include "master/input/elements.h"
 
 void text_put(struct result_file *file, const char *format, ...)
 {
