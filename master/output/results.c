@@ -13,10 +13,8 @@
 #include "master/output/writer.h"
 
 static const struct writer_type *const types[] = {
-    &thermo_writer,
-    &xyz_writer,
-    &dump_writer,
-    &dcd_writer,
+    &thermo_writer,   &xyz_writer, &dump_writer, &dcd_writer,
+    &averages_writer, &rdf_writer, &msd_writer,  &profile_writer,
 };
 
 enum { WRITER_COUNT = COUNT_OF(types) };

@@ -23,5 +23,6 @@ struct writer_type {
 };
 
 extern const struct writer_type thermo_writer, xyz_writer, dump_writer, dcd_writer;
+extern const struct writer_type averages_writer, rdf_writer, msd_writer, profile_writer;
 
 #endif

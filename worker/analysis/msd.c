@@ -1,0 +1,96 @@
+/* Mean square displacements since the stage began, less the motion of the whole system's centre of mass. */
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "worker/analysis/analysis.h"
+#include "worker/totals.h"
+
+#define COLUMN_ORIGIN "msd_origin" /* F64 x 3, the unwrapped position at the start of the stage */
+
+/* A species' sums are the three parts of the displacement, and then these. */
+enum { SQUARES = 3, SUM_COUNT };
+
+void analysis_begin_stage(const struct engine_setup *setup, struct columns *atoms, const struct columns *now)
+{
+    if (setup->job->stages[setup->state->stage].output.msd.every == 0) {
+        columns_remove(atoms, COLUMN_ORIGIN);
+        return;
+    }
+    vector3 *origin = columns_ensure(atoms, COLUMN_ORIGIN, TYPE_F64, 3);
+    struct atom_view view = atoms_view(now);
+    for (size_t i = 0; i < view.count; i++)
+        box_unwrap(&setup->state->box, view.position[i], view.image[i], origin[i]);
+}
+
+/* Returns the largest part of any displacement. */
+static double find_displacements(const struct box *box, const struct columns *atoms, vector3 *moved)
+{
+    struct atom_view view = atoms_view(atoms);
+    vector3 *origin = columns_data(atoms, COLUMN_ORIGIN);
+    double largest = 0;
+    REQUIRE(origin != NULL || view.count == 0);
+    for (size_t i = 0; i < view.count; i++) {
+        box_unwrap(box, view.position[i], view.image[i], moved[i]);
+        for (int axis = 0; axis < 3; axis++) {
+            moved[i][axis] -= origin[i][axis];
+            largest = larger_size(largest, moved[i][axis]);
+        }
+    }
+    return largest;
+}
+
+static bool sum_displacements(const struct engine_setup *setup, const struct columns *atoms,
+                              double totals[][SUM_COUNT])
+{
+    struct atom_view view = atoms_view(atoms);
+    vector3 *moved = reallocate(NULL, view.count, sizeof *moved);
+    double largest = find_displacements(&setup->state->box, atoms, moved);
+    bool ok = totals_largest(setup->team, &largest, 1);
+
+    double scale = total_scale(largest), square_scale = total_scale(3 * largest * largest);
+    __int128 sums[MAX_SPECIES * SUM_COUNT] = {0};
+    for (size_t i = 0; ok && i < view.count; i++) {
+        __int128 *sum = sums + (size_t)view.species[i] * SUM_COUNT;
+        const double *d = moved[i];
+        for (int axis = 0; axis < 3; axis++)
+            sum[axis] += total_term(d[axis], scale);
+        sum[SQUARES] += total_term(d[0] * d[0] + d[1] * d[1] + d[2] * d[2], square_scale);
+    }
+    free(moved);
+    if (!ok || !totals_add(setup->team, sums, (size_t)setup->job->species_count * SUM_COUNT))
+        return false;
+    for (int s = 0; s < setup->job->species_count; s++)
+        for (int k = 0; k < SUM_COUNT; k++)
+            totals[s][k] = total_value(sums[s * SUM_COUNT + k], k == SQUARES ? square_scale : scale);
+    return true;
+}
+
+bool analysis_msd(const struct engine_setup *setup, const struct columns *atoms, struct bytes *payload,
+                  struct error *err)
+{
+    (void)err;
+    const struct job *job = setup->job;
+    const struct state *state = setup->state;
+    double totals[MAX_SPECIES][SUM_COUNT] = {0}, moment[3] = {0}, mass = 0;
+    if (!sum_displacements(setup, atoms, totals))
+        return false;
+    for (int s = 0; s < job->species_count; s++) {
+        mass += job->species[s].mass * (double)job->species[s].count;
+        for (int axis = 0; axis < 3; axis++)
+            moment[axis] += job->species[s].mass * totals[s][axis];
+    }
+
+    const struct stage *stage = &job->stages[state->stage];
+    double timestep = stage->type == STAGE_MINIMIZE ? 0 : stage->timestep;
+    payload->size = 0;
+    put_f64(payload, (double)(state->step - state->stage_start) * timestep);
+    for (int s = 0; s < job->species_count; s++) {
+        double count = (double)job->species[s].count, squares = totals[s][SQUARES];
+        for (int axis = 0; axis < 3; axis++) {
+            double drift = moment[axis] / mass;
+            squares += drift * (count * drift - 2 * totals[s][axis]);
+        }
+        put_f64(payload, squares > 0 ? squares / count : 0);
+    }
+    return true;
+}
