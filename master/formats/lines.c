@@ -34,6 +34,15 @@ void lines_close(struct lines *in)
     *in = (struct lines){0};
 }
 
+bool lines_rewind(struct lines *in)
+{
+    in->number = in->start = in->end = 0;
+    in->drained = false;
+    in->rest = in->buffer;
+    *in->rest = '\0';
+    return !in->failed && (gzrewind(in->file) == 0 || lines_fail(in, "must be a file, and not a pipe"));
+}
+
 bool lines_fail(struct lines *in, const char *format, ...)
 {
     if (in->failed)
@@ -111,7 +120,7 @@ bool lines_next(struct lines *in)
 bool lines_next_content(struct lines *in)
 {
     while (lines_next(in)) {
-        lines_cut_comment(in);
+        in->comment = lines_cut_comment(in);
         if (lines_has_word(in))
             return true;
     }
@@ -167,6 +176,20 @@ char *lines_word(struct lines *in)
         *at++ = '\0';
     in->rest = at;
     return word;
+}
+
+char *lines_join_words(struct lines *in)
+{
+    lines_has_word(in);
+    char *to = in->rest;
+    for (const char *at = in->rest; *at != '\0'; at++) {
+        if (!is_blank(*at))
+            *to++ = *at;
+        else if (!ends_word(at[1]))
+            *to++ = ' ';
+    }
+    *to = '\0';
+    return in->rest;
 }
 
 static bool refuse_word(struct lines *in, const char *what, const char *wanted)

@@ -17,6 +17,7 @@ struct lines {
     const char *path;
     size_t number; /* of the present line, from 1 */
     char *rest;    /* what is unread of it; it and its words last until the next line is read */
+    char *comment; /* that lines_next_content cut off */
     bool failed;   /* tells a failure from the end of the file */
 
     struct error *err;
@@ -29,6 +30,8 @@ struct lines {
 /* Borrows `path`, and `err` for every later failure. */
 bool lines_open(struct lines *in, const char *path, struct error *err);
 void lines_close(struct lines *in); /* also after a failed open, or on all zeros */
+/* Starts again from the first line. */
+bool lines_rewind(struct lines *in);
 /* Reports "PATH:LINE: ..." unless a failure came first. Returns false. */
 bool lines_fail(struct lines *in, const char *format, ...) PRINTF_LIKE(2);
 
@@ -43,6 +46,8 @@ char *lines_cut_comment(struct lines *in);
 bool lines_has_word(struct lines *in);
 size_t lines_count_words(const struct lines *in); /* that are left */
 char *lines_word(struct lines *in);               /* NULL at the end of the line */
+/* Puts single spaces between the words that are left, and returns them, still unread. */
+char *lines_join_words(struct lines *in);
 
 /* These read the line's next word, or fail. `what` names it in the message: "the cutoff". */
 bool lines_double(struct lines *in, const char *what, double *out);

@@ -32,6 +32,7 @@ struct structure {
     bool holds_momenta;
     struct box box;   /* 3-D; periodic or open as the file says, else periodic with a cell and open without */
     bool has_cell;    /* if not, the box has no edges */
+    const char *note; /* for the user, on something in the file that is not used; may be NULL */
     bool was_rotated; /* with every vector, to bring the cell into the form of box.h */
 };
 
