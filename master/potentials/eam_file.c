@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "master/formats/elements.h"
+#include "master/input/elements.h"
 #include "master/potentials/reading.h"
 
 /* The last bounds the points of one table times the square of the number of species. */
@@ -81,7 +81,8 @@ static bool read_grid(struct file *file)
     if (!lines_integer(in, "Nrho", FEWEST_POINTS, MOST_POINTS, &densities) ||
         !read_positive(in, "drho", &grid->density_step) ||
         !lines_integer(in, "Nr", FEWEST_POINTS, MOST_POINTS, &distances) ||
-        !read_positive(in, "dr", &grid->distance_step) || !read_positive(in, "the cutoff", &job->potential.cutoff))
+        !read_positive(in, "dr", &grid->distance_step) ||
+        !read_positive(in, "the cutoff", &job->potential.cutoff))
         return false;
     if (glance_at(in).numbers > 0)
         return lines_fail(in, "a number follows the cutoff, as in an eam/he file, which is not supported");
@@ -134,8 +135,9 @@ static bool expect_end(struct file *file)
     struct lines *in = &file->reading->in;
     if (!next_line(file) || glance_at(in).numbers == 0)
         return !in->failed;
-    return lines_fail(in, "numbers follow the last table: either Nrho or Nr is wrong, or this is an ADP or eam/cd "
-                          "file, which is not supported");
+    return lines_fail(
+        in, "numbers follow the last table: either Nrho or Nr is wrong, or this is an ADP or eam/cd "
+            "file, which is not supported");
 }
 
 static void offer_mass(struct job *job, int species, double mass)
@@ -163,11 +165,12 @@ static bool check_only_element(struct reading *reading, struct glance element, s
         bool fits = ours > 0 ? ours == number || (has_mass(ours, mass) && !has_mass(number, mass))
                              : reading->job->species_count == 1;
         if (!fits)
-            return reading_fail_at(reading, line,
-                                   "this funcfl file describes one element, of atomic number %g and mass %g, which "
-                                   "is not '%s'; use a setfl file for an alloy, or say which element the species is "
-                                   "with `elements: {%s: NAME}` under `potential`",
-                                   element.value[0], mass, name, reading->job->species[s].name);
+            return reading_fail_at(
+                reading, line,
+                "this funcfl file describes one element, of atomic number %g and mass %g, which "
+                "is not '%s'; use a setfl file for an alloy, or say which element the species is "
+                "with `elements: {%s: NAME}` under `potential`",
+                element.value[0], mass, name, reading->job->species[s].name);
         offer_mass(reading->job, s, mass);
     }
     return true;
@@ -217,7 +220,8 @@ static bool read_names(struct file *file)
         if (!names_add(&file->names, in, name, &place))
             return false;
         if (place != n)
-            return lines_fail(in, "two elements are named '%s'; rename one, so that a species can choose", name);
+            return lines_fail(in, "two elements are named '%s'; rename one, so that a species can choose",
+                              name);
     }
     return reading_match(file->reading, &file->names, in->number, file->element);
 }
@@ -255,8 +259,10 @@ static bool read_element(struct file *file, int element)
         return lines_fail(in, "the file is cut off before the tables of %s", name);
     struct glance line = glance_at(in);
     if (!introduces_element(line))
-        return lines_fail(in, "the tables of %s should begin here, with its atomic number and mass; check Nrho "
-                              "and Nr", name);
+        return lines_fail(in,
+                          "the tables of %s should begin here, with its atomic number and mass; check Nrho "
+                          "and Nr",
+                          name);
     if (!read_table(file, file->grid.densities, "F(rho)", name))
         return false;
     for (int s = 0; s < job->species_count; s++)
@@ -323,8 +329,9 @@ static bool read_either_layout(struct file *file)
         before = line;
         line_before = in->number;
     }
-    return lines_fail(in, "no heading of an EAM file was found: either line 2 gives the atomic number and mass, and "
-                          "line 3 `Nrho drho Nr dr cutoff`; or line 4 counts and names the elements");
+    return lines_fail(
+        in, "no heading of an EAM file was found: either line 2 gives the atomic number and mass, and "
+            "line 3 `Nrho drho Nr dr cutoff`; or line 4 counts and names the elements");
 }
 
 bool eam_file_read(struct reading *reading)

@@ -32,9 +32,10 @@ static bool check_units(struct reading *reading)
     if (length == 0 || (length == strlen(ours) && strncasecmp(word, ours, length) == 0))
         return true;
     int shown = length < NAME_SIZE ? (int)length : NAME_SIZE;
-    return lines_fail(&reading->in,
-                      "the file's tag says `UNITS: %.*s`, but the run has `units: %s`; use the same units in both",
-                      shown, word, ours);
+    return lines_fail(
+        &reading->in,
+        "the file's tag says `UNITS: %.*s`, but the run has `units: %s`; use the same units in both", shown,
+        word, ours);
 }
 
 static bool read_by_type(struct reading *reading)
@@ -52,7 +53,8 @@ static bool check_cutoff(struct reading *reading)
 {
     double cutoff = reading->job->potential.cutoff;
     return (cutoff >= SHORTEST_CUTOFF && cutoff <= LONGEST_CUTOFF) ||
-           reading_fail_at(reading, 0, "the longest cutoff of these species is %g, which is not between %g and %g",
+           reading_fail_at(reading, 0,
+                           "the longest cutoff of these species is %g, which is not between %g and %g",
                            cutoff, SHORTEST_CUTOFF, LONGEST_CUTOFF);
 }
 

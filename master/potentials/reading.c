@@ -61,10 +61,11 @@ static bool fail_to_match(struct reading *reading, const struct names *names, si
     struct error list = {""};
     for (size_t n = 0; n < names->count; n++)
         error_set(&list, "%s%s%s", list.text, n > 0 ? ", " : "", names->name[n]);
-    return reading_fail_at(reading, line,
-                           "the file has no element '%s', only %.600s; rename the species, or say which it is "
-                           "with `elements: {%s: NAME}` under `potential`",
-                           reading_element(reading, species), list.text, reading->job->species[species].name);
+    return reading_fail_at(
+        reading, line,
+        "the file has no element '%s', only %.600s; rename the species, or say which it is "
+        "with `elements: {%s: NAME}` under `potential`",
+        reading_element(reading, species), list.text, reading->job->species[species].name);
 }
 
 bool reading_match(struct reading *reading, const struct names *names, size_t line, int place[MAX_SPECIES])

@@ -57,7 +57,8 @@ static bool read_heading(struct lines *in, struct heading *heading)
 /* With R or RSQ, the heading's range counts and the listed r does not. */
 static double distance_of_row(const struct heading *heading, int64_t row, double listed)
 {
-    double low = heading->range[0], high = heading->range[1], along = (double)row / (double)(heading->rows - 1);
+    double low = heading->range[0], high = heading->range[1],
+           along = (double)row / (double)(heading->rows - 1);
     if (heading->spacing == SPACED_AS_LISTED)
         return listed;
     if (row == heading->rows - 1)
@@ -66,7 +67,8 @@ static double distance_of_row(const struct heading *heading, int64_t row, double
                                            : sqrt(low * low + (high * high - low * low) * along);
 }
 
-static bool read_row(struct reading *reading, const struct heading *heading, int64_t row, struct table_knot *knot)
+static bool read_row(struct reading *reading, const struct heading *heading, int64_t row,
+                     struct table_knot *knot)
 {
     const double rounding = 1e-4;
     struct lines *in = &reading->in;
@@ -82,8 +84,8 @@ static bool read_row(struct reading *reading, const struct heading *heading, int
     if (row == 0 ? !(knot->r >= 0) : !(knot->r > knot[-1].r))
         return lines_fail(in, "r is %g, but must begin at 0 or above, and rise from row to row", knot->r);
     if (fabs(listed - knot->r) > rounding * heading->range[1] && heading->spacing != SPACED_AS_LISTED)
-        reading_note(reading, in->number, "r is listed as %g, but the range after N makes it %g, which is used",
-                     listed, knot->r);
+        reading_note(reading, in->number,
+                     "r is listed as %g, but the range after N makes it %g, which is used", listed, knot->r);
     return true;
 }
 
@@ -120,7 +122,8 @@ static bool fit_splines(struct table_knot *knot, const struct heading *heading)
 {
     const size_t count = (size_t)heading->rows;
     const double secants[] = {force_secant(knot), force_secant(knot + count - 2)};
-    fit_spline(knot, count, offsetof(struct table_knot, energy), offsetof(struct table_knot, energy_curvature),
+    fit_spline(knot, count, offsetof(struct table_knot, energy),
+               offsetof(struct table_knot, energy_curvature),
                (double[]){-knot[0].force, -knot[count - 1].force});
     fit_spline(knot, count, offsetof(struct table_knot, force), offsetof(struct table_knot, force_curvature),
                heading->has_force_slopes ? heading->force_slope : secants);
@@ -172,7 +175,8 @@ static bool read_sections(struct reading *reading, struct sections *sections)
         const char *word = lines_word(in);
         int64_t index = 0;
         if (after_section && parse_integer(word, &index) && lines_count_words(in) == 3)
-            reading_note(reading, in->number, "the table has more rows than its N says; the rest are not used");
+            reading_note(reading, in->number,
+                         "the table has more rows than its N says; the rest are not used");
         after_section = strcasecmp(word, "N") == 0 && lines_has_word(in) && claim(reading, sections, keyword);
         snprintf(keyword, sizeof keyword, "%s", word);
         if (after_section && !read_section(reading, sections))
@@ -190,17 +194,19 @@ static bool set_cutoffs(struct reading *reading, const struct sections *sections
         const int s = sections->of_pair[pair];
         if (s < 0)
             return lines_fail(&reading->in, "the file ends without a table '%s'; it has %.600s",
-                              reading->request->keywords[pair], sections->seen.text[0] ? sections->seen.text : "none");
-        double inner = sections->knot[sections->first[s]].r, outer = sections->knot[sections->first[s + 1] - 1].r;
+                              reading->request->keywords[pair],
+                              sections->seen.text[0] ? sections->seen.text : "none");
+        double inner = sections->knot[sections->first[s]].r,
+               outer = sections->knot[sections->first[s + 1] - 1].r;
         if (given > 0 && given <= inner)
-            return reading_fail_at(reading, sections->line[s], "this table begins at %g, beyond the cutoff of %g",
-                                   inner, given);
+            return reading_fail_at(reading, sections->line[s],
+                                   "this table begins at %g, beyond the cutoff of %g", inner, given);
         cutoff[pair] = given > 0 ? fmin(given, outer) : outer;
         longest = fmax(longest, cutoff[pair]);
     }
     if (given > longest)
-        return reading_fail_at(reading, sections->line[0], "the tables end at %.15g, short of the cutoff of %.15g",
-                               longest, given);
+        return reading_fail_at(reading, sections->line[0],
+                               "the tables end at %.15g, short of the cutoff of %.15g", longest, given);
     reading->job->potential.cutoff = longest;
     return true;
 }

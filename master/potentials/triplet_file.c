@@ -119,14 +119,16 @@ static const struct field tersoff_fields[] = {
 };
 
 static const struct field sw_fields[] = {
-    {"epsilon", false}, {"sigma", false}, {"a", false}, {"lambda", false}, {"gamma", false}, {"costheta0", true},
-    {"A", false},       {"B", false},     {"p", false}, {"q", false},      {"tol", false},
+    {"epsilon", false}, {"sigma", false},    {"a", false},   {"lambda", false},
+    {"gamma", false},   {"costheta0", true}, {"A", false},   {"B", false},
+    {"p", false},       {"q", false},        {"tol", false},
 };
 
 static bool next_word_is_there(struct lines *in, const struct format *format, const struct entry *entry)
 {
     return lines_has_word(in) || lines_next_content(in) ||
-           lines_fail(in, "the file ends inside the entry of line %zu, which needs 3 elements and %zu numbers",
+           lines_fail(in,
+                      "the file ends inside the entry of line %zu, which needs 3 elements and %zu numbers",
                       entry->line, format->fields);
 }
 
@@ -147,7 +149,8 @@ static bool read_entry(struct lines *in, struct file *file, struct entry *entry)
                               word, format->name, entry->line, format->field[n].name);
     }
     return !lines_has_word(in) ||
-           lines_fail(in, "the entry of line %zu has more than the 3 elements and %zu numbers of a plain %s file",
+           lines_fail(in,
+                      "the entry of line %zu has more than the 3 elements and %zu numbers of a plain %s file",
                       entry->line, format->fields, format->name);
 }
 
@@ -210,8 +213,8 @@ static bool choose_entries(struct reading *reading, const struct file *file, str
             continue;
         struct entry **slot = chosen_at(chosen, s[0], s[1], s[2]);
         if (*slot != NULL)
-            return reading_fail_at(reading, entry->line, "line %zu has an entry for the same elements; remove one",
-                                   (*slot)->line);
+            return reading_fail_at(reading, entry->line,
+                                   "line %zu has an entry for the same elements; remove one", (*slot)->line);
         if (!check_entry(reading, file->format, entry))
             return false;
         *slot = entry;
@@ -219,9 +222,9 @@ static bool choose_entries(struct reading *reading, const struct file *file, str
     for (int t = 0; t < count * count * count; t++) {
         int i = t / count / count, j = t / count % count, k = t % count;
         if (*chosen_at(chosen, i, j, k) == NULL)
-            return lines_fail(&reading->in, "the file ends without the entry `%s %s %s`, which these species need",
-                              reading_element(reading, i), reading_element(reading, j),
-                              reading_element(reading, k));
+            return lines_fail(
+                &reading->in, "the file ends without the entry `%s %s %s`, which these species need",
+                reading_element(reading, i), reading_element(reading, j), reading_element(reading, k));
     }
     return true;
 }
@@ -251,13 +254,15 @@ static void even_out_all(struct reading *reading, const struct format *format, c
         for (int k = 0; k < j; k++) {
             even_out(&found, format->even_bonds, *chosen_at(chosen, j, k, k), *chosen_at(chosen, k, j, j));
             for (int i = 0; i < chosen->species_count; i++)
-                even_out(&found, format->even_angles, *chosen_at(chosen, i, j, k), *chosen_at(chosen, i, k, j));
+                even_out(&found, format->even_angles, *chosen_at(chosen, i, j, k),
+                         *chosen_at(chosen, i, k, j));
         }
     if (found.count > 0)
-        reading_note(reading, found.line[0],
-                     "this entry and that of line %zu describe one term, but differ by a fraction of %.1e. They "
-                     "were averaged%s; LAMMPS takes one or the other, by the order of the atoms",
-                     found.line[1], found.apart, found.count > 1 ? ", as were others that differ less" : "");
+        reading_note(
+            reading, found.line[0],
+            "this entry and that of line %zu describe one term, but differ by a fraction of %.1e. They "
+            "were averaged%s; LAMMPS takes one or the other, by the order of the atoms",
+            found.line[1], found.apart, found.count > 1 ? ", as were others that differ less" : "");
 }
 
 static void store(struct reading *reading, const struct format *format, const struct chosen *chosen)

@@ -31,7 +31,8 @@ static void use_pair(const struct job *job, int i, int j)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const types[] = {"tersoff", "sw", "eam", "table"}, *const keywords[] = {"A", "B", "B", "A"};
+    static const char *const types[] = {"tersoff", "sw", "eam", "table"}, *const keywords[] = {"A", "B", "B",
+                                                                                               "A"};
     if (size == 0)
         return 0;
     struct job job = {.units = UNITS_METAL,

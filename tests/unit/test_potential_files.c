@@ -35,7 +35,7 @@ static struct outcome read_good(const char *type, const char *text, const char *
 }
 
 #define BOND " 3 1 0 100 16 -0.6 0.8 1e-6 1.7 470 2.85 0.15 2.5 "
-#define TERSOFF_AB_BUT_BAA                                                                   \
+#define TERSOFF_AB_BUT_BAA                                                                \
     "A A A" BOND "1\nA A B" BOND "2\nA B A" BOND "3\nA B B" BOND "1000\nB A B" BOND "6\n" \
     "B B A" BOND "7\nB B B" BOND "8\n"
 #define SW_NUMBERS " 2 2 1.8 21 1.2 -0.33 7 0.6 4 0 "
@@ -46,7 +46,7 @@ static struct outcome read_good(const char *type, const char *text, const char *
 #define PAIRS "11 11 11 11\n21 21 21 21\n22 22 22 22\n"
 #define SETFL_ELEMENTS SETFL_HEAD "28 58.7 3.5 fcc\n1 1 1 1\n10 10 10 10\n13 27\n2 2 2 2\n20 20 20 20\n"
 #define SETFL SETFL_ELEMENTS PAIRS
-#define FINNIS_SINCLAIR                                                   \
+#define FINNIS_SINCLAIR                                                       \
     SETFL_HEAD "28 58.7 3.5 fcc\n1 1 1 1\n110 110 110 110\n120 120 120 120\n" \
                "13 27 4 fcc\n2 2 2 2\n210 210 210 210\n220 220 220 220\n" PAIRS
 
@@ -73,7 +73,8 @@ static const struct {
     {"eam", "A A A" SW_NUMBERS "0\n", "A", "no heading of an EAM file"},
     {"eam", FUNCFL, "Ni", ":2: this funcfl file describes one element, of atomic number 29"},
     {"eam", FUNCFL, "Cu X", "which is not 'X'"},
-    {"eam", FUNCFL_HEAD "0 -1 -2 -3 -4\n5 4 3\n", "Cu", ":5: the file is cut off after 3 of the 5 values of Z"},
+    {"eam", FUNCFL_HEAD "0 -1 -2 -3 -4\n5 4 3\n", "Cu",
+     ":5: the file is cut off after 3 of the 5 values of Z"},
     {"eam", FUNCFL_HEAD "0 -1 -2 -3 1,5\n", "Cu", ":4: '1,5' is not a number"},
     {"eam", FUNCFL "1 2 3\n", "Cu", ":7: numbers follow the last table"},
     {"eam", "c\n29 63.55\n5 0 5 1 3.5\n", "Cu", ":3: drho must be positive"},
@@ -103,9 +104,11 @@ END_TEST
 
 START_TEST(triplets_go_by_name_and_lopsided_bonds_are_averaged)
 {
-    struct outcome out = read_good("tersoff", TERSOFF_AB_BUT_BAA "B A # wrapped\n\n A" BOND "\n1002\n", "b A");
+    struct outcome out =
+        read_good("tersoff", TERSOFF_AB_BUT_BAA "B A # wrapped\n\n A" BOND "\n1002\n", "b A");
     ck_assert(tersoff_entry_of(&out.job, 0, 0, 0)->A == 8 && tersoff_entry_of(&out.job, 1, 1, 0)->A == 2);
-    ck_assert(tersoff_entry_of(&out.job, 0, 1, 1)->A == 1001 && tersoff_entry_of(&out.job, 1, 0, 0)->A == 1001);
+    ck_assert(tersoff_entry_of(&out.job, 0, 1, 1)->A == 1001 &&
+              tersoff_entry_of(&out.job, 1, 0, 0)->A == 1001);
     ck_assert(out.job.potential.cutoff == 3);
     ck_assert_ptr_nonnull(strstr(out.note.text, "averaged"));
     job_free(&out.job);
@@ -159,7 +162,8 @@ END_TEST
 /* A spline with the right end slopes repeats a cubic exactly: here r^3, whose force is -3 r^2. */
 static const char *const cubic_tables[] = {
     "AB\nN 4 FPRIME -6 -42\n\n1 1 1 -3\n2 2 8 -12\n3 5 125 -75\n4 7 343 -147\n",
-    "other\nN 2\n1 1 0 0\n2 2 0 0\nAB # a comment\nN 3 R 1 7 FPRIME -6 -42\n1 1 1 -3\n2 4 64 -48\n3 7 343 -147\n",
+    "other\nN 2\n1 1 0 0\n2 2 0 0\nAB # a comment\nN 3 R 1 7 FPRIME -6 -42\n1 1 1 -3\n2 4 64 -48\n3 7 343 "
+    "-147\n",
     "AB\nN 3 FPRIME -6 -42 RSQ 1 7\n\n1 0 1 -3\n2 0 125 -75\n3 0 343 -147\n",
 };
 
@@ -168,8 +172,10 @@ START_TEST(a_table_is_interpolated_by_splines)
     struct outcome out = read_text("table", cubic_tables[_i], "A B", 6.5);
     ck_assert_msg(out.ok, "%s", out.err.text);
     struct table_grid grid = table_grid_of(&out.job);
-    ck_assert(table_inner(&out.job, 0, 1) == 1 && fabs(grid.start + grid.intervals * grid.step - 6.5) < 1e-12);
-    struct cubic *energy = allocate(2 * (size_t)grid.intervals, sizeof *energy), *force = energy + grid.intervals;
+    ck_assert(table_inner(&out.job, 0, 1) == 1 &&
+              fabs(grid.start + grid.intervals * grid.step - 6.5) < 1e-12);
+    struct cubic *energy = allocate(2 * (size_t)grid.intervals, sizeof *energy),
+                 *force = energy + grid.intervals;
     table_cubics(&out.job, 1, 0, grid, energy, force);
     for (int k = 0; k < grid.intervals; k += 97) {
         const double r = grid.start + (k + 0.5) * grid.step, *e = energy[k].c, *f = force[k].c;
@@ -184,7 +190,8 @@ END_TEST
 START_TEST(a_cutoff_must_lie_within_the_tables)
 {
     struct outcome out = read_text("table", cubic_tables[0], "A", _i == 0 ? 0.5 : 7.5);
-    ck_assert(!out.ok && strstr(out.err.text, _i == 0 ? ":2: this table begins at 1" : ":2: the tables end at 7"));
+    ck_assert(!out.ok &&
+              strstr(out.err.text, _i == 0 ? ":2: this table begins at 1" : ":2: the tables end at 7"));
     job_free(&out.job);
 }
 END_TEST
