@@ -54,8 +54,8 @@ static struct glance glance_at(const struct lines *in)
 /* "29 63.55 3.615 fcc". The last two may be missing. */
 static bool introduces_element(struct glance line)
 {
-    return line.numbers >= 2 && line.numbers <= 4 &&
-           (line.numbers < line.words || (line.whole && line.value[0] >= 0 && line.value[1] >= 1));
+    bool has_lattice = line.numbers < line.words;
+    return line.numbers >= 2 && (has_lattice || (line.numbers <= 3 && line.whole && line.value[1] >= 1));
 }
 
 static bool next_line(struct file *file)
