@@ -11,10 +11,20 @@ struct random_stream random_stream(uint64_t seed, enum random_purpose purpose, i
 }
 
 /* The purpose shares a word with the step, which leaves that 56 bits. */
-static void next_block(struct random_stream *stream, uint64_t bits[2])
+void random_counter(const struct random_stream *stream, uint32_t counter[4])
 {
     uint64_t when = (uint64_t)stream->step ^ (uint64_t)stream->purpose << 56;
-    philox4x32_ctr_t counter = {{stream->atom, stream->drawn++, (uint32_t)when, (uint32_t)(when >> 32)}};
+    counter[0] = stream->atom;
+    counter[1] = stream->drawn;
+    counter[2] = (uint32_t)when;
+    counter[3] = (uint32_t)(when >> 32);
+}
+
+static void next_block(struct random_stream *stream, uint64_t bits[2])
+{
+    philox4x32_ctr_t counter;
+    random_counter(stream, counter.v);
+    stream->drawn++;
     philox4x32_key_t key = {{(uint32_t)stream->seed, (uint32_t)(stream->seed >> 32)}};
     philox4x32_ctr_t block = philox4x32(counter, key);
     bits[0] = (uint64_t)block.v[1] << 32 | block.v[0];
@@ -50,5 +60,22 @@ void random_normals(struct random_stream *stream, double *out, int count)
         out[i] = radius * cosine;
         if (i + 1 < count)
             out[i + 1] = radius * sine;
+    }
+}
+
+/* Twice a gamma variate, by Marsaglia and Tsang's method. */
+double random_chi_squared(struct random_stream *stream, double count)
+{
+    double normal, shape = count / 2 - 1.0 / 3;
+    if (count < 2) {
+        random_normals(stream, &normal, 1);
+        return count < 1 ? 0 : normal * normal;
+    }
+    for (;;) {
+        random_normals(stream, &normal, 1);
+        double root = 1 + normal / sqrt(9 * shape), cube = root * root * root;
+        if (root > 0 &&
+            maths_log(random_uniform(stream)) < normal * normal / 2 + shape * (1 - cube + maths_log(cube)))
+            return 2 * shape * cube;
     }
 }

@@ -26,9 +26,13 @@ struct random_stream {
 
 /* `atom` is an id, or 0 for a draw that belongs to the whole system. */
 struct random_stream random_stream(uint64_t seed, enum random_purpose purpose, int32_t atom, int64_t step);
+/* Philox's input for the next draw; its first word is the atom. The key is the seed. */
+void random_counter(const struct random_stream *stream, uint32_t counter[4]);
 uint64_t random_bits(struct random_stream *stream);
 /* Strictly between 0 and 1. */
 double random_uniform(struct random_stream *stream);
 void random_normals(struct random_stream *stream, double *out, int count);
+/* The sum of the squares of `count` normal numbers, at a cost that does not grow with it. */
+double random_chi_squared(struct random_stream *stream, double count);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "common/error.h"
 
-enum { TERM_BITS = 62, MOST_VALUES = 8 };
+enum { MOST_VALUES = 8 };
 
 bool totals_largest(struct team *team, double *values, size_t count)
 {

@@ -7,6 +7,8 @@
 
 #include "worker/team.h"
 
+enum { TERM_BITS = 62 };
+
 /* Replaces each value, which is not negative, by the largest that any task has in its place. */
 bool totals_largest(struct team *team, double *values, size_t count);
 bool totals_add(struct team *team, __int128 *sums, size_t count);

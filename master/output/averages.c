@@ -43,7 +43,9 @@ static bool add(struct writer *writer, const struct report *report, struct error
     int64_t *rows = columns_values(&writer->values, "rows", TYPE_I64, 1);
     if (report->kind == REPORT_STAGE_END)
         return write_stage(writer, report->stage, *rows, err);
-    if (writer->job->stages[report->stage].type == STAGE_MINIMIZE)
+    /* The pressure of hard spheres is a mean since the row before, so the run's first row has none. */
+    if (writer->job->stages[report->stage].type == STAGE_MINIMIZE ||
+        (report->step == 0 && job_has_hard_spheres(writer->job)))
         return true;
     double values[THERMO_QUANTITIES];
     thermo_quantities(report, values);

@@ -4,6 +4,7 @@
 #include "common/maths.h"
 #include "common/random.h"
 #include "tests/unit/suites.h"
+#include "worker/ensembles/noise.h"
 
 enum { TRIALS = 50000 };
 
@@ -73,8 +74,78 @@ START_TEST(normals_have_gaussian_moments)
 }
 END_TEST
 
+START_TEST(chi_squared_has_its_mean_and_variance)
+{
+    static const double counts[] = {1, 2, 3, 20, 3e6};
+    double count = counts[_i], mean = 0, variance = 0;
+    struct random_stream stream = random_stream(3, RANDOM_THERMOSTAT, 0, _i);
+    for (int i = 0; i < TRIALS; i++) {
+        double deviation = random_chi_squared(&stream, count) - count;
+        mean += deviation / TRIALS;
+        variance += deviation * deviation / TRIALS;
+    }
+    ck_assert_double_eq_tol(mean, 0, 4 * sqrt(2 * count / TRIALS));
+    ck_assert_double_eq_tol(variance / (2 * count), 1, 4 * sqrt((2 + 12 / count) / TRIALS));
+}
+END_TEST
+
+START_TEST(noise_is_box_muller_of_philox_on_every_simd_level)
+{
+    for (int64_t step = 0; step < 200; step++) {
+        struct random_stream stream = random_stream(0x123456789, RANDOM_LANGEVIN, 0, step << 30);
+        struct noise_batch batch, scalar;
+        for (int i = 0; i < NOISE_BATCH; i++)
+            batch.id[i] = scalar.id[i] = 1 + i * 1000003;
+        noise_for(SIMD_SCALAR)(stream, &scalar);
+        for (enum simd_level level = SIMD_SCALAR; level <= simd_widest(); level++) {
+            noise_for(level)(stream, &batch);
+            ck_assert_mem_eq(&batch, &scalar, sizeof batch);
+        }
+        for (int i = 0; i < NOISE_BATCH; i++) {
+            struct random_stream own = stream;
+            own.atom = (uint32_t)batch.id[i];
+            uint64_t bits = random_bits(&own);
+            double radius = sqrt(-2 * log(((uint32_t)bits | 2) * 0x1p-32));
+            double angle = (int32_t)(bits >> 32) * PI * 0x1p-32, side = bits >> 32 & 1 ? -1 : 1;
+            if (!(hypot(batch.normal[0][i] - side * radius * cos(angle),
+                        batch.normal[1][i] - radius * sin(angle)) < 2e-5))
+                ck_abort_msg("atom %d at step %d", i, (int)step);
+        }
+    }
+}
+END_TEST
+
+START_TEST(noise_has_independent_gaussian_parts)
+{
+    enum { BATCHES = 4000, COUNT = BATCHES * NOISE_BATCH };
+    double square[3] = {0}, fourth[3] = {0}, product[3] = {0}, product_of_squares[3] = {0};
+    struct noise_batch batch;
+    for (int i = 0; i < NOISE_BATCH; i++)
+        batch.id[i] = i + 1;
+    for (int step = 0; step < BATCHES; step++) {
+        noise_for(simd_widest())(random_stream(1, RANDOM_LANGEVIN, 0, step), &batch);
+        for (int k = 0; k < 3 * NOISE_BATCH; k++) {
+            double x = batch.normal[k % 3][k / 3], y = batch.normal[(k + 1) % 3][k / 3];
+            square[k % 3] += x * x / COUNT;
+            fourth[k % 3] += x * x * x * x / COUNT;
+            product[k % 3] += x * y / COUNT;
+            product_of_squares[k % 3] += x * x * y * y / COUNT;
+        }
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        ck_assert_double_eq_tol(square[axis], 1, 4 * sqrt(2.0 / COUNT));
+        ck_assert_double_eq_tol(fourth[axis], 3, 4 * sqrt(96.0 / COUNT));
+        ck_assert_double_eq_tol(product[axis], 0, 4 * sqrt(1.0 / COUNT));
+        ck_assert_double_eq_tol(product_of_squares[axis], 1, 4 * sqrt(8.0 / COUNT));
+    }
+}
+END_TEST
+
 SUITE(maths)
 {
+    tcase_add_loop_test(tests, chi_squared_has_its_mean_and_variance, 0, 5);
+    tcase_add_test(tests, noise_is_box_muller_of_philox_on_every_simd_level);
+    tcase_add_test(tests, noise_has_independent_gaussian_parts);
     tcase_add_test(tests, functions_are_within_two_units_in_the_last_place);
     tcase_add_test(tests, functions_have_their_limits);
     tcase_add_test(tests, bits_are_philox);

@@ -53,13 +53,14 @@ static void add_atoms(const struct engine_setup *setup, const struct columns *at
 {
     const struct stage *stage = &setup->job->stages[setup->state->stage];
     struct atom_view view = atoms_view(atoms);
-    const int32_t *groups = columns_data(atoms, COLUMN_GROUPS), driven = driven_groups(stage);
+    const int32_t *groups = columns_data(atoms, COLUMN_GROUPS);
+    struct selection thermal = free_atoms(stage);
     for (size_t i = 0, bin; i < view.count; i++) {
         if (!find_bin(&setup->state->box, view.position[i], stage->output.profile.axis, sheet->bins, &bin))
             continue;
         __int128 *row = sheet->sums + bin * sheet->width;
         row[PROFILE_COUNTS + view.species[i]]++;
-        if (groups != NULL && (groups[i] & driven) != 0)
+        if (!is_selected(thermal, groups, i))
             continue;
         const double mass = setup->job->species[view.species[i]].mass, *v = view.velocity[i];
         const double terms[] = {mass, mass * v[0], mass * v[1], mass * v[2],

@@ -3,72 +3,98 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "worker/ensembles/barostat.h"
+#include "worker/ensembles/minimize.h"
+#include "worker/ensembles/motion.h"
+#include "worker/ensembles/strain.h"
+#include "worker/ensembles/thermostat.h"
 
 struct ensemble {
-    const struct engine_setup *setup;
-    const struct stage *stage;
-    struct dynamics *dynamics;
+    struct system system;
+    struct minimizer *minimizer; /* or NULL */
 };
-
-static bool is_plain_nve(const struct stage *stage)
-{
-    for (int group = 0; group < MAX_GROUPS; group++)
-        if (stage->driven[group])
-            return false;
-    return stage->type == STAGE_NVE && stage->deform[0] == 0 && stage->deform[1] == 0 &&
-           stage->deform[2] == 0;
-}
 
 struct ensemble *ensemble_open(const struct engine_setup *setup, struct dynamics *dynamics, struct error *err)
 {
-    const struct stage *stage = &setup->job->stages[setup->state->stage];
-    if (!is_plain_nve(stage)) {
-        error_set(err, "this version runs only plain nve stages");
-        return NULL;
-    }
     struct ensemble *ensemble = allocate(1, sizeof *ensemble);
-    *ensemble = (struct ensemble){setup, stage, dynamics};
-    return ensemble;
+    struct system *system = &ensemble->system;
+    *system =
+        (struct system){.setup = setup,
+                        .job = setup->job,
+                        .stage = &setup->job->stages[setup->state->stage],
+                        .units = units_of(setup->job->units),
+                        .state = setup->state,
+                        .dynamics = dynamics,
+                        .reservoir = columns_values(&setup->state->run_values, "reservoir", TYPE_F64, 1)};
+    strain_begin(system);
+    bool ok = motion_drive(system);
+    if (ok && system->stage->type == STAGE_MINIMIZE) {
+        ensemble->minimizer = minimizer_open(system, err);
+        ok = ensemble->minimizer != NULL;
+    } else if (ok) {
+        minimizer_clear(dynamics_atoms(dynamics));
+    }
+    if (ok)
+        return ensemble;
+    ensemble_close(ensemble);
+    return NULL;
 }
 
 void ensemble_close(struct ensemble *ensemble)
 {
+    if (ensemble != NULL)
+        minimizer_close(ensemble->minimizer);
     free(ensemble);
+}
+
+static bool drift(const struct system *system, struct error *err)
+{
+    const bool barostat = system->stage->type == STAGE_NPT;
+    if (barostat && !barostat_move(system, BEFORE_DRIFT, err))
+        return false;
+    dynamics_drift(system->dynamics, system->stage->timestep);
+    return (!barostat || barostat_move(system, AFTER_DRIFT, err)) && strain_deform(system, err);
 }
 
 bool ensemble_advance(struct ensemble *ensemble, bool with_energy, struct error *err)
 {
-    double timestep = ensemble->stage->timestep;
-    dynamics_kick(ensemble->dynamics, timestep / 2);
-    dynamics_drift(ensemble->dynamics, timestep);
-    if (!dynamics_forces(ensemble->dynamics, with_energy, err))
+    const struct system *system = &ensemble->system;
+    const struct stage *stage = system->stage;
+    if (ensemble->minimizer != NULL)
+        return minimizer_advance(ensemble->minimizer, with_energy, err);
+    if (stage->type == STAGE_NPT && !barostat_kick(system, err))
         return false;
-    dynamics_kick(ensemble->dynamics, timestep / 2);
+    if (stage->type != STAGE_NVE && !thermostat_act(system))
+        return false;
+
+    dynamics_kick(system->dynamics, stage->timestep / 2);
+    if (!drift(system, err))
+        return false;
+    if (!dynamics_forces(system->dynamics, with_energy, err))
+        return strain_explain(system, err);
+    dynamics_kick(system->dynamics, stage->timestep / 2);
     return true;
 }
 
 bool ensemble_measure(struct ensemble *ensemble, struct thermo *out, struct error *err)
 {
+    const struct system *system = &ensemble->system;
     struct totals totals;
-    if (!dynamics_totals(ensemble->dynamics, TOTAL_KINETIC | TOTAL_VIRIAL | TOTAL_ENERGY, &totals, err))
+    struct motion motion;
+    double imposed[6];
+    if (!dynamics_totals(system->dynamics, TOTAL_KINETIC | TOTAL_VIRIAL | TOTAL_ENERGY, &totals, err) ||
+        !motion_sum(system, free_atoms(system->stage), &motion) || !motion_imposed(system, &motion, imposed))
         return false;
-    const struct job *job = ensemble->setup->job;
-    const struct box *box = &ensemble->setup->state->box;
-    const struct units *units = units_of(job->units);
-    double twice_kinetic = totals.kinetic[0] + totals.kinetic[1] + totals.kinetic[2];
-    double freedoms = (double)(box->dimensions * (job->atom_count - 1));
+    double kinetic = (totals.kinetic[0] + totals.kinetic[1] + totals.kinetic[2]) / 2;
     *out = (struct thermo){
-        .temperature = freedoms > 0 ? twice_kinetic / (freedoms * units->boltzmann) : 0,
+        .temperature =
+            motion.freedoms > 0 ? 2 * motion.heat / (motion.freedoms * system->units->boltzmann) : 0,
         .potential_energy = totals.energy,
-        .kinetic_energy = twice_kinetic / 2,
-        .conserved = totals.energy + twice_kinetic / 2,
+        .kinetic_energy = kinetic,
+        .conserved = totals.energy + kinetic + *system->reservoir,
     };
+    double per_volume = system->units->pressure / box_volume(&system->state->box);
     for (int k = 0; k < 6; k++)
-        out->pressure[k] = (totals.kinetic[k] + totals.virial[k]) / box_volume(box) * units->pressure;
+        out->pressure[k] = (totals.kinetic[k] - imposed[k] + totals.virial[k]) * per_volume;
     return true;
-}
-
-void ensemble_save(struct ensemble *ensemble)
-{
-    (void)ensemble;
 }

@@ -14,7 +14,5 @@ void ensemble_close(struct ensemble *ensemble); /* accepts NULL */
 /* Leaves the forces known for the new positions. */
 bool ensemble_advance(struct ensemble *ensemble, bool with_energy, struct error *err);
 bool ensemble_measure(struct ensemble *ensemble, struct thermo *out, struct error *err);
-/* Before a checkpoint: brings the state's values up to date. */
-void ensemble_save(struct ensemble *ensemble);
 
 #endif

@@ -1,0 +1,30 @@
+/* Three normal numbers for each of many atoms, in SIMD lanes. They are floats, which is ample for noise. */
+#ifndef WORKER_ENSEMBLES_NOISE_H
+#define WORKER_ENSEMBLES_NOISE_H
+
+#include "common/random.h"
+#include "common/simd_level.h"
+
+enum { NOISE_BATCH = 64 };
+
+struct noise_batch {
+    int32_t id[NOISE_BATCH];
+    float normal[3][NOISE_BATCH];
+};
+
+/* An atom's numbers come from the block that `stream` would draw next if it were that atom's. */
+typedef void noise_kernel(struct random_stream stream, struct noise_batch *batch);
+
+noise_kernel noise_scalar, noise_avx2, noise_avx512;
+
+static inline noise_kernel *noise_for(enum simd_level simd)
+{
+#ifdef __x86_64__
+    if (simd != SIMD_SCALAR)
+        return simd == SIMD_AVX512 ? noise_avx512 : noise_avx2;
+#endif
+    (void)simd;
+    return noise_scalar;
+}
+
+#endif
