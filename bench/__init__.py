@@ -1,0 +1,1 @@
+"""Times steadmd beside GROMACS and LAMMPS. `make bench` runs it; docs/benchmarks.md has the method."""

@@ -1,0 +1,81 @@
+"""Reading and writing a million atoms, and the commands that only read."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from . import lammps
+from .case import Case
+from .process import Command, call
+from .row import SECONDS, Program, Reading, Row, Trial, steadmd, trial
+from .sitting import Bench
+from .systems import LJ, LJ_MILLION
+
+FRAMES = 5
+# Hot, so that the numbers have all their digits.
+STATE = LJ_MILLION.staged(steps=20).writing(trajectory={"every": 20, "format": "dump"})
+
+
+def state(bench: Bench) -> Path:
+    return bench.run_once(bench.fit(STATE))
+
+
+def command(words: Callable[[Bench], Command]) -> Trial:
+    return lambda bench: Reading("steadmd", call([bench.steadmd, *words(bench)], bench.scratch).seconds)
+
+
+def read(name: str, **keys: object) -> Trial:
+    """`check` reads the file and validates every atom."""
+    def words(bench: Bench) -> Command:
+        job = {key: value for key, value in LJ.job.items() if key != "temperature"}
+        path = bench.empty_folder() / "job.yaml"
+        path.write_text(json.dumps(job | {"atoms": {"file": str(state(bench) / name)} | keys}))
+        return ["check", path]
+    return command(words)
+
+
+def lammps_deck(deck: str) -> Trial:
+    return lambda bench: Reading("LAMMPS", lammps.run_deck(bench, deck.format(state(bench))).seconds)
+
+
+def frame(program: Program, kind: str) -> Trial:
+    """What one frame adds to a whole run."""
+    plain: Case = LJ_MILLION.staged(steps=FRAMES - 1)
+    framed = plain.writing(trajectory={"every": 1, "format": kind})
+
+    def take(bench: Bench) -> Reading:
+        without, with_frames = (trial(program, case, SECONDS)(bench) for case in (plain, framed))
+        return Reading(without.who, max(with_frames.value - without.value, 1e-3) / (bench.fit(plain).steps + 1))
+    return take
+
+
+def disk_floor(bench: Bench, size: int) -> Reading:
+    data = os.urandom(size)
+    with (bench.empty_folder() / "floor").open("wb") as file:
+        start = time.monotonic()
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+        return Reading("write and sync", time.monotonic() - start)
+
+
+def rows() -> list[Row]:
+    read_data = lammps_deck("read_data {}/final.data")
+    read_dump = lammps_deck("region box block 0 1 0 1 0 1\ncreate_box 1 box\n"
+                            "read_dump {}/trajectory.dump 0 x y z box yes add keep")
+    long_run = LJ.sized(4, 100_000).writing(thermo={"every": 1})
+    return [
+        Row("read-1M-data", SECONDS, read("final.data", species=["Ar"]), [read_data], 2),
+        Row("read-1M-xyz", SECONDS, read("final.xyz"), [read_data], 2),  # LAMMPS cannot read extended XYZ
+        Row("read-1M-dump", SECONDS, read("trajectory.dump", species=["Ar"], frame="first"), [read_dump], 2),
+        *(Row(f"write-1M-{kind}", SECONDS, frame(steadmd(), kind), [frame(lammps.run, kind)], 2)
+          for kind in ("xyz", "dump", "dcd")),
+        Row("check-1M", SECONDS, command(lambda bench: ["check", state(bench).parent / "job.yaml"])),
+        Row("status-1M", SECONDS, command(lambda bench: ["status", state(bench)])),
+        Row("report-1M", SECONDS, command(lambda bench: ["report", state(bench)])),
+        Row("report-100k-rows", SECONDS, command(lambda bench: ["report", bench.run_once(bench.fit(long_run))])),
+    ]

@@ -1,0 +1,151 @@
+"""What happens to a live run: faults, a migration, a stop and a resume."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from . import lammps
+from .case import Case
+from .files import disk_floor, state
+from .process import BenchError, Process, started
+from .row import SECONDS, SPEED, Reading, Row, Trial, steadmd, trial
+from .sitting import Bench
+from .systems import LJ, LJ_MILLION
+
+T = TypeVar("T")
+ENDLESS = 10**9
+PATIENCE_SECONDS = 120
+STOPPED = 75
+
+
+@dataclass
+class Live:
+    bench: Bench
+    process: Process
+    out: Path
+
+    def ask(self, command: str, *words: str) -> Process:
+        with started([self.bench.steadmd, command, self.out, *words], self.out.parent, 2, log="reply.txt") as asked:
+            return asked.finish()
+
+    def wait_for(self, find: Callable[[], T | None]) -> T:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while (found := find()) is None:
+            if self.process.popen.poll() is not None or time.monotonic() > deadline:
+                raise BenchError(f"the run did not get that far:\n{self.process.output[-1000:]}")
+            time.sleep(0.01)
+        return found
+
+    def events(self, kind: str) -> list[dict[str, Any]]:
+        log = self.out / "events.jsonl"
+        lines = log.read_text().split("\n")[:-1] if log.exists() else []
+        return [event for event in map(json.loads, lines) if event["event"] == kind]
+
+    def event(self, kind: str) -> dict[str, Any]:
+        return self.wait_for(lambda: next(iter(self.events(kind)), None))
+
+    def status_at(self, step: int) -> dict[str, Any]:
+        def reached() -> dict[str, Any] | None:
+            status: dict[str, Any] = json.loads(self.ask("status", "--json").output)
+            return status if status["state"] == "running" and status["step"] >= step else None
+        self.event("started")
+        return self.wait_for(reached)
+
+    def stop(self) -> float:
+        start = time.monotonic()
+        self.process.popen.terminate()
+        self.process.finish(STOPPED)
+        return time.monotonic() - start
+
+
+@contextlib.contextmanager
+def live(bench: Bench, case: Case, hosts: int, folder: Path | None = None) -> Iterator[Live]:
+    folder = folder or bench.empty_folder()
+    options = ["--local-hosts", str(hosts), "--tasks", str(hosts), "--balance", "off"]
+    with started(bench.run_command(bench.fit(case).staged(steps=ENDLESS), folder, options), folder, 2) as process:
+        yield Live(bench, process, folder / "job.out")
+
+
+def recovery(case: Case, hosts: int, fault: str, step: int) -> Trial:
+    """From the command that causes the fault until every task steps again."""
+    def take(bench: Bench) -> Reading:
+        with live(bench, case, hosts) as run:
+            run.status_at(step)
+            start = time.time()
+            run.ask("inject", fault)
+            return Reading("steadmd", run.event("recovered")["time"] - start)
+    return take
+
+
+def migration(case: Case, hosts: int, step: int) -> Trial:
+    def take(bench: Bench) -> Reading:
+        with live(bench, case, hosts) as run:
+            task = next(task for task in run.status_at(step)["tasks"] if task["host"] != "host0")
+            run.ask("migrate", str(task["id"]), "host0")
+            return Reading("steadmd", run.event("migrated")["freeze_seconds"])
+    return take
+
+
+def checkpoint(bench: Bench) -> Reading:
+    """From SIGTERM to the exit, with the checkpoint on disk."""
+    with live(bench, LJ_MILLION, 2) as run:
+        run.status_at(10)
+        return Reading("steadmd", run.stop())
+
+
+def checkpoint_floor(bench: Bench) -> Reading:
+    return disk_floor(bench, max(path.stat().st_size for path in (state(bench) / "checkpoints").iterdir()))
+
+
+def resume(bench: Bench) -> Reading:
+    """From the start until it steps."""
+    with live(bench, LJ_MILLION, 2) as first:
+        first.status_at(10)
+        first.stop()
+    with live(bench, LJ_MILLION, 2, first.out.parent) as second:
+        second.event("resumed")
+        second.status_at(0)
+        return Reading("steadmd", time.monotonic() - second.process.started)
+
+
+def lammps_restart(bench: Bench) -> tuple[Path, float]:
+    """Writes a restart file, which LAMMPS does not sync, and returns it with the time that took."""
+    case = bench.fit(LJ_MILLION)
+    start, file = bench.start(case), bench.kept_folder("restart") / "restart"
+    clock = "shell date +%s.%N"
+    deck = [*lammps.setup_commands(case, start, f"read_data {start.folder}/final.data"), "run 0", clock,
+            f"write_restart {file}", clock]
+    screen = lammps.run_deck(bench, "\n".join(deck), cores=2).output
+    before, after = (float(line) for line in screen.splitlines() if re.fullmatch(r"\d{10}\.\d{9}", line))
+    return file, after - before
+
+
+def lammps_resume(bench: Bench) -> Reading:
+    return Reading("LAMMPS", lammps.run_deck(bench, f"read_restart {lammps_restart(bench)[0]}\nrun 0", cores=2).seconds)
+
+
+def rows() -> list[Row]:
+    """All on two cores."""
+    long_run = LJ.staged(steps=40_000)
+    calm = steadmd("--local-hosts", 4, "--tasks", 4)
+    stormy = steadmd("--local-hosts", 4, "--tasks", 4, "--chaos", 2)
+    return [
+        Row("task-killed", SECONDS, recovery(LJ, 4, "kill-task:1", 1000), value_bar=0.25),
+        Row("host-killed", SECONDS, recovery(LJ, 4, "kill-host:host2", 1000), value_bar=0.5),
+        Row("host-frozen", SECONDS, recovery(LJ, 4, "freeze-host:host2", 1000), value_bar=2.5),
+        Row("migration", SECONDS, migration(LJ, 4, 1000), value_bar=0.05),
+        Row("a-fault-every-2-s", SPEED, trial(stormy, long_run, SPEED, 2),
+            [trial(calm, long_run, SPEED, 2, "steadmd, calm")], once=True),
+        Row("task-killed-1M", SECONDS, recovery(LJ_MILLION, 2, "kill-task:1", 50)),
+        Row("migration-1M", SECONDS, migration(LJ_MILLION, 2, 10)),
+        Row("checkpoint-1M", SECONDS, checkpoint, [lambda bench: Reading("LAMMPS", lammps_restart(bench)[1])], 2),
+        Row("checkpoint-1M-floor", SECONDS, checkpoint, [checkpoint_floor], 1.5, cost=True),
+        Row("resume-1M", SECONDS, resume, [lammps_resume], 2),
+    ]

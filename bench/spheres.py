@@ -1,0 +1,40 @@
+"""Hard spheres. No packaged program runs them, so $SPHERES_PEER may name a command of the user's own: it is given
+a count and a packing, runs that fcc crystal at constant energy, and prints its collisions a second."""
+
+from __future__ import annotations
+
+import os
+
+from .case import Case
+from .process import call, last_match, program
+from .row import COLLISIONS, MEMORY, Reading, Row, Trial, beside, cost, steadmd, trial, under
+from .sitting import Bench
+from .systems import hard_spheres
+
+# For each packing: the bar, and the steps that give 4,000 spheres some four million collisions.
+PACKINGS = {0.05: (1.5, 12_000), 0.15: (2, 6000), 0.30: (3, 2000), 0.45: (3, 700), 0.55: (3, 600)}
+
+
+def peer(case: Case) -> Trial:
+    def take(bench: Bench) -> Reading:
+        atoms = case.job["atoms"]
+        command = program("SPHERES_PEER", "")
+        done = call([command, 4 * atoms["cells"][0] ** 3, atoms["packing"]], bench.empty_folder())
+        return Reading(os.path.basename(command), float(last_match(r"(\S+)\s*\Z", done.output)) / 1e6)
+    return take
+
+
+def rows() -> list[Row]:
+    table = []
+    for packing, (bar, steps) in PACKINGS.items():
+        for name, case in (("4k", hard_spheres(10, packing, steps)), ("108k", hard_spheres(30, packing, steps // 20))):
+            rivals = [peer(case)] if os.environ.get("SPHERES_PEER") else []
+            table.append(Row(f"spheres-{name}-{packing:.2f}", COLLISIONS, trial(steadmd(), case, COLLISIONS), rivals,
+                             bar))
+    million = hard_spheres(63, 0.45, 12)
+    return table + [
+        cost("spheres-1M", million, hard_spheres(10, 0.45, 700), "4,000 spheres", 2.5, quantity=COLLISIONS),
+        Row("spheres-1M-2-tasks", COLLISIONS, trial(steadmd(), million, COLLISIONS, cores=2),
+            [trial(steadmd(), million, COLLISIONS, who="steadmd, 1 task")], 1.4),
+        under(beside("spheres-1M-memory", million.staged(steps=3), [], None, quantity=MEMORY), 500),
+    ]
