@@ -43,6 +43,8 @@ include worker/analysis/build.am
 include worker/spheres/build.am
 include worker/simd/build.am
 include tests/build.am
+include bench/build.am
+include packaging/build.am
 
 common_libraries = libcommon.a $(COMMON_LIBS) $(PVM_LIBS) -lm
 master_libraries = libmaster.a $(MASTER_LIBS)
@@ -53,11 +55,3 @@ worker_libraries = libworker.a $(simd_libraries) libworker.a
 .PHONY: lint
 lint: $(BUILT_SOURCES)
 	cd $(srcdir) && TIDY_FLAGS='$(DEFS) -I$(abs_builddir) $(AM_CPPFLAGS:-I$(top_srcdir)=-I.) $(CHECK_CFLAGS)' .ci/lint $(FILES)
-
-dist_doc_DATA = README CHANGELOG.md LICENSE
-manualdir = $(docdir)/docs
-dist_manual_DATA = $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/docs/*))
-EXTRA_DIST += quickstart .ci/run .ci/lint .clang-format .clang-tidy setup.cfg
-
-dist-hook:
-	ln -s README $(distdir)/README.md

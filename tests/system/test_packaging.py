@@ -1,0 +1,52 @@
+"""The man page and the completion keep up with the program."""
+
+import re
+
+import pytest
+
+from harness import SOURCE
+
+
+def complete(steadmd, *words):
+    script = f"""
+        source {SOURCE}/packaging/steadmd.bash
+        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _steadmd "$1" "${{@: -1}}" "${{@: -2:1}}"
+        printf '%s\\n' "${{COMPREPLY[@]}}"
+    """
+    return steadmd("-c", script, "bash", steadmd.program, *words, program="bash").stdout.split()
+
+
+def commands(steadmd):
+    found = re.findall(r"^  ([a-z][a-z-]+) ", steadmd("--help").stdout, re.MULTILINE)
+    assert "run" in found
+    return found
+
+
+def test_the_man_page_has_every_command_and_option(steadmd):
+    page = (SOURCE / "packaging" / "steadmd.1").read_text().replace("\\-", "-")
+    for command in commands(steadmd):
+        assert re.search(rf'^\.BI? "?{command}\b', page, re.MULTILINE), command
+        for option in set(complete(steadmd, command, "--")) - {"--usage", "--version"}:
+            assert option in page, f"{command} {option}"
+
+
+def test_every_command_is_completed(steadmd):
+    assert sorted(complete(steadmd, "")) == sorted([*commands(steadmd), "--help", "--version"])
+
+
+@pytest.mark.parametrize("words, expected", [
+    (["run", ""], ["a.out", "a.yaml"]),
+    (["run", "a.yaml", "--lo"], ["--local-hosts"]),
+    (["run", "--balance", "=", "of"], ["off"]),
+    (["run", "--tasks", ""], []),
+    (["doctor", "--hostfile", "h"], ["hosts"]),
+    (["status", ""], ["a.out"]),
+    (["inject", "a.out", "fr"], ["freeze-host:"]),
+    (["init", "argo"], ["argon"]),
+])
+def test_completion(steadmd, words, expected):
+    (steadmd.folder / "a.out").mkdir()
+    (steadmd.folder / "a.yaml").touch()
+    (steadmd.folder / "hosts").touch()
+    assert sorted(complete(steadmd, *words)) == expected
