@@ -148,13 +148,13 @@ static bool find_velocity_scale(struct draft *draft, double *scale)
         *scale = run / ASE_FEMTOSECONDS;
     } else if (stated != VELOCITY_UNSTATED) {
         *scale = stated == VELOCITY_A_PER_FS ? run : run / 1000;
-        if (*scale != 1 && draft->has_units_tag && draft->velocities != VELOCITIES_PER_FEMTOSECOND)
-            return draft_fail_at(draft, 1,
+        if (*scale != 1 && draft->units_line != 0 && draft->velocities != VELOCITIES_PER_FEMTOSECOND)
+            return draft_fail_at(draft, draft->units_line,
                                  "the file names its units, and 'velocity_unit' in the run file contradicts "
                                  "them; remove it");
     } else if (draft->velocities == VELOCITIES_PER_FEMTOSECOND) {
         *scale = run;
-    } else if (draft->velocities == VELOCITIES_IN_UNKNOWN_UNITS && !draft->has_units_tag && run != 1) {
+    } else if (draft->velocities == VELOCITIES_IN_UNKNOWN_UNITS && draft->units_line == 0 && run != 1) {
         return draft_fail_at(
             draft, draft->columns_line,
             "the velocities could be in A/ps (LAMMPS) or A/fs (GPUMD); add "

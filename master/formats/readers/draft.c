@@ -64,7 +64,7 @@ bool draft_check_units(struct draft *draft, const char *word)
     for (size_t i = 0; i < COUNT_OF(systems); i++) {
         if (strcasecmp(word, systems[i]) != 0)
             continue;
-        draft->has_units_tag = true;
+        draft->units_line = draft->in.number;
         if (strcmp(systems[i], wanted) != 0)
             return lines_fail(&draft->in,
                               "the file is in %s units, but the run file says 'units: %s'; change "

@@ -23,7 +23,8 @@ struct draft {
     size_t count;           /* read so far */
     struct atom_view atoms; /* with room for more */
     double *diameter;
-    bool has_diameters, has_units_tag;
+    size_t units_line; /* 0 unless the file names its units */
+    bool has_diameters;
     bool positions_are_fractions;
     bool types_are_fixed; /* by a data file's header */
     bool types_are_numbered, masses_conflict;
