@@ -9,14 +9,17 @@
 
 struct input {
     struct job job;
-    struct state state; /* at step 0 */
-    struct columns atoms;
-    char *notes; /* lines for the user about what was assumed or changed; may be NULL */
+    struct state state;   /* at step 0, or for a branch at its checkpoint's step */
+    struct columns atoms; /* in order of id */
+    char *notes;          /* lines for the user about what was assumed or changed; may be NULL */
 };
 
+/* On failure *out is empty. */
 bool input_load(const char *run_file, struct input *out, struct error *err);
+/* The same with the run file's text at hand. */
+bool input_parse(const char *run_file, const void *text, size_t size, struct input *out, struct error *err);
 void input_free(struct input *input);
-/* What would run, in a few lines. */
+/* What would run, in a few lines, without the notes. */
 void input_describe(const struct input *input, FILE *out);
 
 /* Whether a run of `old` that has reached `reached` can go on as `job` with no step done changing. If not,

@@ -1,0 +1,204 @@
+/* Atoms from a structure file. Its types are matched to the run's species by name, or by a list that the
+ * file's own comments and masses must not contradict. */
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "master/formats/structure.h"
+#include "master/input/elements.h"
+#include "master/input/sample/sample.h"
+#include "master/input/syntax/keys.h"
+
+/* Files round masses, as to 28 for silicon. */
+#define MASS_TOLERANCE 0.01
+
+struct type {
+    int number;       /* from 1 */
+    const char *name; /* the file's; may be "" */
+    double mass;
+    const struct node *listed; /* its item of `atoms.species`, or NULL */
+};
+
+static bool near(double mass, double other)
+{
+    return fabs(mass - other) <= MASS_TOLERANCE * other;
+}
+
+static bool match_by_name(struct loader *load, const struct node *file, const struct type *type, int *species)
+{
+    const struct node *list = node_find(load->source, "species");
+    bool is_listed = list == NULL;
+    FOR_EACH (item, list)
+        is_listed = is_listed || strcmp(item->text, type->name) == 0;
+    if (!is_valid_name(type->name))
+        return refuse(file, "%s has a species `%s`; a name is " NAME_RULE, file->text, type->name);
+    if (!is_listed)
+        return refuse(list,
+                      "%s names its own species, and has `%s`, which is not in `species`; add it, or "
+                      "remove the list",
+                      file->text, type->name);
+    return species_add(load, file, type->name, species);
+}
+
+static bool match_by_number(struct loader *load, const struct node *file, const struct type *type,
+                            int type_count, int *species)
+{
+    struct job *job = load->job;
+    bool means_something = element_number(type->name) != 0 || species_find(job, type->name) >= 0;
+    if (type->listed != NULL) {
+        *species = species_find(job, type->listed->text);
+        return !means_something || strcmp(type->name, type->listed->text) == 0 ||
+               refuse(type->listed, "`species` makes type %d `%s`, but %s calls it `%s`; correct the order",
+                      type->number, type->listed->text, file->text, type->name);
+    }
+    const struct node *only = node_first(node_find(load->root, "species"));
+    if (!means_something && type_count == 1 && only != NULL && only->next == NULL)
+        return species_add(load, file, only->key, species);
+    if (means_something || (job->units == UNITS_LJ && is_valid_name(type->name)))
+        return species_add(load, file, type->name, species);
+    return refuse(file,
+                  "%s only numbers its %d atom types; name them in order, as `species: [%s]` in `atoms`",
+                  file->text, type_count, type_count == 1 ? "Si" : "Si, C");
+}
+
+/* Whether another of the run's elements is nearer to the mass, as when Co and Ni are swapped. */
+static bool suits_another(const struct job *job, int species, double mass)
+{
+    double own = element_mass(element_number(job->species[species].name));
+    for (int s = 0; s < job->species_count; s++)
+        if (fabs(element_mass(element_number(job->species[s].name)) - mass) < fabs(own - mass))
+            return true;
+    return false;
+}
+
+static bool take_mass(struct loader *load, const struct node *file, const struct type *type, bool by_name,
+                      int index)
+{
+    struct species *species = &load->job->species[index];
+    const struct node *given = species_setting(load, index, "mass");
+    const struct node *blame = given != NULL ? given : type->listed != NULL ? type->listed : file;
+    if (type->mass == 0)
+        return true;
+    if (species->mass != 0)
+        return near(type->mass, species->mass) ||
+               refuse(blame,
+                      "`%s` has a mass of %g, but %s gives its type %d a mass of %g; correct one of "
+                      "them, or the order of the species",
+                      species->name, species->mass, file->text, type->number, type->mass);
+    species->mass = type->mass;
+    double usual = load->job->units == UNITS_LJ ? 0 : element_mass(element_number(species->name));
+    if (usual == 0 || (near(type->mass, usual) && !suits_another(load->job, index, type->mass)))
+        return true;
+    if (by_name) {
+        add_note(load, "%s has a mass of %g, as %s says; the element's is %g.", species->name, type->mass,
+                 file->text, usual);
+        return true;
+    }
+    return refuse(blame,
+                  "type %d of %s has a mass of %g, but `%s` has %g; correct the order of the species, or for "
+                  "an isotope add `species: {%s: {mass: %g}}`",
+                  type->number, file->text, type->mass, species->name, usual, species->name, type->mass);
+}
+
+static bool match_species(struct loader *load, const struct node *file, const struct structure *structure)
+{
+    const struct node *list = node_find(load->source, "species"), *listed = node_first(list);
+    uint8_t species_of[MAX_SPECIES] = {0};
+    if (list != NULL && list->kind == NODE_MAP)
+        return refuse(list,
+                      "fractions apply to a lattice or random atoms; for a file, list its types' names");
+    for (int t = 0; t < structure->species_count; t++, listed = listed != NULL ? listed->next : NULL) {
+        struct type type = {t + 1, structure->species[t].name, structure->species[t].mass, listed};
+        bool by_name = type.name[0] != '\0' && !structure->names_are_guessed;
+        int species = 0;
+        if (!by_name && list != NULL && list->count != (size_t)structure->species_count)
+            return refuse(list, "`species` names %zu types, but %s has %d; name each of them", list->count,
+                          file->text, structure->species_count);
+        if (!(by_name ? match_by_name(load, file, &type, &species)
+                      : match_by_number(load, file, &type, structure->species_count, &species)) ||
+            !take_mass(load, file, &type, by_name, species))
+            return false;
+        species_of[t] = (uint8_t)species;
+    }
+    struct atom_view atoms = atoms_view(load->atoms);
+    for (size_t i = 0; i < atoms.count; i++)
+        atoms.species[i] = species_of[atoms.species[i]];
+    return true;
+}
+
+static bool flatten(struct loader *load)
+{
+    struct atom_view atoms = atoms_view(load->atoms);
+    double plane = atoms.position[0][2];
+    for (size_t i = 0; i < atoms.count; i++) {
+        if (fabs(atoms.position[i][2] - plane) > 1e-9 || fabs(atoms.velocity[i][2]) > 1e-9)
+            return refuse_atom(load, i,
+                               "atom %d lies or moves out of the plane; in a 2-D run all atoms have one "
+                               "z, and no velocity along it",
+                               atoms.id[i]);
+        atoms.position[i][2] = atoms.velocity[i][2] = 0;
+        atoms.image[i][2] = 0;
+    }
+    load->box->origin[2] = 0;
+    memcpy(load->box->cell[2], (double[3]){0, 0, 1}, sizeof(vector3));
+    return true;
+}
+
+static void take_structure(struct loader *load, struct structure *structure)
+{
+    int dimensions = load->box->dimensions;
+    *load->box = structure->box;
+    load->box->dimensions = dimensions;
+    for (int axis = 0; axis < dimensions; axis++)
+        load->has_no_edge[axis] = !structure->has_cell;
+    load->holds_momenta = structure->holds_momenta;
+    *load->atoms = structure->atoms;
+    structure->atoms = (struct columns){0};
+    int64_t *line = columns_ensure(load->atoms, COLUMN_LINE, TYPE_I64, 1);
+    for (size_t i = 0; i < load->atoms->rows; i++)
+        line[i] = (int64_t)structure->line[i];
+    if (structure->was_rotated)
+        add_note(load,
+                 "The structure was rotated, so that its first edge lies along x and its second in the xy "
+                 "plane.");
+}
+
+static struct structure_request request_of(const struct loader *load)
+{
+    const struct node *frame = node_find(load->source, "frame");
+    const struct node *unit = node_find(load->source, "velocity_unit");
+    struct structure_request request = {.path = load->structure_path,
+                                        .units = load->job->units,
+                                        .frame = FRAME_ONLY,
+                                        .skip_velocities = node_find(load->root, "temperature") != NULL,
+                                        .most_atoms = most_atoms()};
+    if (frame != NULL)
+        request.frame = strcmp(frame->text, "last") == 0 ? FRAME_LAST : frame->integer; /* `first` is 0 */
+    if (unit != NULL)
+        request.velocity_unit = strcmp(unit->text, "A/ps") == 0 ? VELOCITY_A_PER_PS : VELOCITY_A_PER_FS;
+    return request;
+}
+
+bool structure_load(struct loader *load)
+{
+    const struct node *file = node_find(load->source, "file"),
+                      *unit = node_find(load->source, "velocity_unit");
+    if (unit != NULL && load->job->units == UNITS_LJ)
+        return refuse(unit, "velocities in lj units are reduced; remove `velocity_unit`");
+    load->structure_path = resolve_path(file);
+    if (access(load->structure_path, R_OK) != 0)
+        return refuse(file, "cannot open %s: %m; a path is relative to the run file", load->structure_path);
+
+    struct structure_request request = request_of(load);
+    struct structure structure = {0};
+    if (!structure_read(&request, &structure, load->err))
+        return false;
+    take_structure(load, &structure);
+    bool ok = (load->atoms->rows > 0 || refuse(file, "%s holds no atom", file->text)) &&
+              match_species(load, file, &structure) && read_boundary(load) &&
+              (load->box->dimensions == 3 || flatten(load));
+    structure_free(&structure);
+    if (ok)
+        atoms_sort_by_id(load->atoms);
+    return ok && diameters_set(load);
+}
