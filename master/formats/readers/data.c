@@ -95,8 +95,8 @@ static enum style style_named(const char *word)
         [FULL] = " full ",
         [UNSTATED] = "",
         [UNSUPPORTED] =
-            " amoeba body bpm dielectric dipole dpd edpd electron ellipsoid hybrid line mdpd meso mesont "
-            "oxdna peri rheo smd sph sphere spin tdpd template tri wavepacket ",
+            (" amoeba body bpm dielectric dipole dpd edpd electron ellipsoid hybrid line mdpd meso mesont "
+             "oxdna peri rheo smd sph sphere spin tdpd template tri wavepacket "),
     };
     char *spaced = text_new(" %.*s ", (int)strcspn(word, "/"), word);
     enum style found = UNSTATED;
