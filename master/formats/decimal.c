@@ -80,16 +80,16 @@ size_t scan_integer(const char *text, int64_t *out)
     return (size_t)(end - text);
 }
 
-/* digits / 10^places. The quotient has 62 or 63 bits, and its last says whether anything was left over, so
- * the one conversion rounds it as it would the true value. */
+/* digits / 10^places. Half the quotient has 62 or 63 bits, and its last says whether anything was left over,
+ * so the one conversion rounds it as it would the true value. */
 static double divide_by_ten_to(uint64_t digits, int places)
 {
     uint64_t divisor = five_to[places];
-    int shift = 62 + __builtin_clzll(digits) - __builtin_clzll(divisor);
+    int shift = 63 + __builtin_clzll(digits) - __builtin_clzll(divisor);
     uint128 dividend = (uint128)digits << shift;
     uint64_t quotient = (uint64_t)(dividend / divisor);
-    quotient |= quotient * divisor != (uint64_t)dividend;
-    return (double)(int64_t)quotient * two_to(-shift - places);
+    uint64_t half = quotient >> 1 | (quotient & 1) | (quotient * divisor != (uint64_t)dividend);
+    return (double)(int64_t)half * two_to(1 - shift - places);
 }
 
 static double convert_with_libc(const char *text, const char *end)

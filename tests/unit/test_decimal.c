@@ -81,7 +81,7 @@ START_TEST(random_digits_read_as_in_libc)
     for (int i = 0; i < 60000; i++) {
         char text[80];
         /* Every other one lies on or beside the midpoint of two doubles. */
-        uint64_t midpoint = (draw(seed) >> 10 | 1ULL << 53 | 1) << draw(seed) % 10;
+        uint64_t midpoint = (draw(seed) >> 10 | 1ULL << 53 | 1) << draw(seed) % 11;
         if (i % 2 == 0)
             (void)snprintf(text, sizeof text, "%" PRIu64, midpoint + draw(seed) % 3 - 1);
         else
@@ -112,12 +112,29 @@ static const struct {
     const char *text;
     double value; /* NaN if it is no number */
 } spellings[] = {
-    {"+1.5", 1.5}, {".5", 0.5},      {"5.", 5},      {"1.0D-3", 1e-3},
-    {"2d2", 200},  {"1E+02", 100},   {"1e-999", 0},  {"000000000000000000000012.5", 12.5},
-    {"", NAN},     {".", NAN},       {"-", NAN},     {"1e", NAN},
-    {"1e+", NAN},  {"1,5", NAN},     {"1.5.2", NAN}, {"nan", NAN},
-    {"inf", NAN},  {"1e999", NAN},   {"0x10", NAN},  {"--1", NAN},
-    {" 1", NAN},   {"1.0-2.0", NAN},
+    {"+1.5", 1.5},
+    {".5", 0.5},
+    {"5.", 5},
+    {"1.0D-3", 1e-3},
+    {"2d2", 200},
+    {"1E+02", 100},
+    {"1e-999", 0},
+    {"00000009966217342048043255", 9966217342048043255.0},
+    {"000000000000000000000012.5", 12.5},
+    {"", NAN},
+    {".", NAN},
+    {"-", NAN},
+    {"1e", NAN},
+    {"1e+", NAN},
+    {"1,5", NAN},
+    {"1.5.2", NAN},
+    {"nan", NAN},
+    {"inf", NAN},
+    {"1e999", NAN},
+    {"0x10", NAN},
+    {"--1", NAN},
+    {" 1", NAN},
+    {"1.0-2.0", NAN},
 };
 
 START_TEST(only_decimal_numbers_are_read)

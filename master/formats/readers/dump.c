@@ -76,6 +76,14 @@ static bool read_box(struct draft *draft)
     return true;
 }
 
+static bool skip_box(struct lines *in)
+{
+    for (int i = 0; i < 3; i++)
+        if (!next_line(in))
+            return false;
+    return true;
+}
+
 /* A vector's three columns follow one another here. */
 enum column_name {
     X = 0,
@@ -178,7 +186,7 @@ static bool read_item(struct draft *draft, bool wanted)
     if (take_words(in, "TIMESTEP") || take_words(in, "TIME"))
         return next_line(in);
     if (take_words(in, "BOX BOUNDS"))
-        return wanted ? read_box(draft) : next_line(in) && next_line(in) && next_line(in);
+        return wanted ? read_box(draft) : skip_box(in);
     return lines_fail(in, "'ITEM: %.60s' is no part of a dump of atoms", in->rest);
 }
 
