@@ -24,11 +24,11 @@ static void enclose(struct box *box, const vector3 *position, size_t count)
             most[axis] = fraction[axis] > most[axis] ? fraction[axis] : most[axis];
         }
     }
-    /* The lower face belongs to the cell, but in a tilted one rounding decides. */
-    double safe = box_is_tilted(box) ? MARGIN / 2 : 0;
     for (int axis = 0; axis < box->dimensions; axis++) {
         if (box->boundary[axis] == BOUNDARY_PERIODIC)
             continue;
+        /* The lower face belongs to the cell, but unless it lies at 0, rounding can put an atom below it. */
+        double safe = box_is_tilted(box) || box->origin[axis] != 0 ? MARGIN / 2 : 0;
         double margin = MARGIN * fmax(1, fmax(most[axis], -least[axis]));
         double low = least[axis] < safe ? least[axis] - margin : 0;
         double high = most[axis] > 1 - MARGIN / 2 ? most[axis] + margin : 1;
