@@ -23,12 +23,13 @@ static const struct {
 static bool check_units(struct reading *reading)
 {
     static const char tag[] = "UNITS:";
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
     const char *word = strstr(reading->in.rest, tag), *ours = units_of(reading->job->units)->name;
     if (word == NULL)
         return true;
     word += strlen(tag);
-    word += strspn(word, " \t");
-    size_t length = strcspn(word, " \t,;");
+    word += strcspn(word, letters);
+    size_t length = strspn(word, letters);
     if (length == 0 || (length == strlen(ours) && strncasecmp(word, ours, length) == 0))
         return true;
     int shown = length < NAME_SIZE ? (int)length : NAME_SIZE;
