@@ -1,4 +1,4 @@
-# Liquid argon: 13,500 Lennard-Jones atoms melt from a crystal, at constant energy.
+# 13,500 Lennard-Jones atoms melt at constant energy.
 #
 #   steadmd run argon.yaml
 #

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/maths.h"
 #include "common/memory.h"
 #include "master/input/loader.h"
 #include "master/input/sample/sample.h"
@@ -54,13 +53,14 @@ static bool read_groups(const struct loader *load, const struct node *node, stru
                   stage->type == STAGE_MINIMIZE ? "relax" : "thermostat");
 }
 
+/* A fiftieth of the usual time is the shortest that the integrators can follow. */
 static bool read_coupling_time(const struct node *node, const char *key, int steps, double timestep,
                                double *out)
 {
     *out = number_or(node, key, steps * timestep);
-    return *out >= timestep ||
-           refuse(node_find(node, key), "`%s` is %g, less than the timestep of %g; %d timesteps is usual",
-                  key, *out, timestep, steps);
+    return *out * 50.001 >= steps * timestep ||
+           refuse(node_find(node, key), "`%s` is %g, under %d timesteps of %g; %d timesteps is usual", key,
+                  *out, steps / 50, timestep, steps);
 }
 
 static bool read_thermostat(const struct loader *load, const struct node *node, struct stage *stage)
@@ -73,10 +73,12 @@ static bool read_thermostat(const struct loader *load, const struct node *node, 
     if (hard != (stage->thermostat >= THERMOSTAT_RESCALE))
         return refuse(kind, "`%s` does not apply to this potential; use %s", kind->text,
                       hard ? "rescale or redraw" : "bussi, langevin or nose-hoover");
-    if ((hard || stage->thermostat == THERMOSTAT_NOSE_HOOVER) &&
-        fmin(stage->temperature[0], stage->temperature[1]) == 0)
-        return refuse(temperature, "%s a `temperature` above 0",
-                      hard ? "hard spheres need" : "nose-hoover needs");
+    const char *needs_heat = hard                                          ? "hard spheres need"
+                             : stage->type == STAGE_NPT                    ? "npt needs"
+                             : stage->thermostat == THERMOSTAT_NOSE_HOOVER ? "nose-hoover needs"
+                                                                           : NULL;
+    if (needs_heat != NULL && fmin(stage->temperature[0], stage->temperature[1]) == 0)
+        return refuse(temperature, "%s a `temperature` above 0", needs_heat);
     if (!hard)
         return read_coupling_time(node, "tau", THERMOSTAT_STEPS, stage->timestep, &stage->tau);
     return node_find(node, "tau") == NULL ||
@@ -144,6 +146,12 @@ static bool read_deform(const struct loader *load, const struct node *node, stru
         if (load->box->boundary[axis] == BOUNDARY_OPEN)
             return refuse(entry, "the %s axis is open, so it has no box to deform; `move` a group instead",
                           entry->key);
+        double strain_per_step = entry->number * stage->timestep;
+        if (strain_per_step * (double)stage->steps <= -1)
+            return refuse(entry,
+                          "the box would collapse at step %.0f of this stage, where the strain along %s "
+                          "reaches -1; use a lower rate or fewer steps",
+                          ceil(-1 / strain_per_step), entry->key);
         stage->deform[axis] = entry->number;
     }
     return true;

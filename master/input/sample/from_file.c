@@ -2,6 +2,7 @@
  * file's own comments and masses must not contradict. */
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "master/formats/structure.h"
@@ -22,6 +23,20 @@ struct type {
 static bool near(double mass, double other)
 {
     return fabs(mass - other) <= MASS_TOLERANCE * other;
+}
+
+/* Files write SI and si for Si. A name that the run file has, or an element's symbol, is left as it is. */
+static const char *usual_spelling(const struct job *job, const char *name)
+{
+    if (species_find(job, name) >= 0 || element_number(name) != 0)
+        return name;
+    for (int s = 0; s < job->species_count; s++)
+        if (strcasecmp(job->species[s].name, name) == 0)
+            return job->species[s].name;
+    for (int number = 1; number <= ELEMENT_COUNT; number++)
+        if (job->units != UNITS_LJ && strcasecmp(element_symbol(number), name) == 0)
+            return element_symbol(number);
+    return name;
 }
 
 static bool match_by_name(struct loader *load, const struct node *file, const struct type *type, int *species)
@@ -108,7 +123,8 @@ static bool match_species(struct loader *load, const struct node *file, const st
         return refuse(list,
                       "fractions apply to a lattice or random atoms; for a file, list its types' names");
     for (int t = 0; t < structure->species_count; t++, listed = listed != NULL ? listed->next : NULL) {
-        struct type type = {t + 1, structure->species[t].name, structure->species[t].mass, listed};
+        struct type type = {t + 1, usual_spelling(load->job, structure->species[t].name),
+                            structure->species[t].mass, listed};
         bool by_name = type.name[0] != '\0' && !structure->names_are_guessed;
         int species = 0;
         if (!by_name && list != NULL && list->count != (size_t)structure->species_count)
@@ -157,6 +173,8 @@ static void take_structure(struct loader *load, struct structure *structure)
     int64_t *line = columns_ensure(load->atoms, COLUMN_LINE, TYPE_I64, 1);
     for (size_t i = 0; i < load->atoms->rows; i++)
         line[i] = (int64_t)structure->line[i];
+    if (structure->note != NULL)
+        add_note(load, "%s: %s", node_find(load->source, "file")->text, structure->note);
     if (structure->was_rotated)
         add_note(load,
                  "The structure was rotated, so that its first edge lies along x and its second in the xy "

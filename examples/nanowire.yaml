@@ -1,0 +1,25 @@
+# A copper nanowire, pulled until it yields.
+
+units: metal
+boundary: [open, open, periodic]
+
+atoms:
+  lattice: fcc
+  cells: [12, 12, 24]
+  constant: 3.615
+  species: Cu
+  edit:
+    - keep: {cylinder: {axis: z, centre: [21.69, 21.69, 0], radius: 18}}
+
+potential: {type: eam, file: Cu_mishin1.eam.alloy}   # from Debian's lammps-data
+
+temperature: 300
+timestep: 0.004
+
+stages:
+  - {type: npt, steps: 10000, temperature: 300, pressure: {z: 0}}       # let the surface shorten the wire
+  - {type: nvt, steps: 50000, temperature: 300, deform: {z: 0.001}}     # strain per ps: 20% in all
+
+output:
+  thermo: {every: 100}
+  trajectory: {every: 2000, format: dump, include: [energy]}
