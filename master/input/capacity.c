@@ -22,6 +22,8 @@ static double memory_size(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0)
         size = fmin(size, (double)limit.rlim_cur);
+    if (getrlimit(RLIMIT_RSS, &limit) == 0) /* batch queues state a job's memory there */
+        size = fmin(size, (double)limit.rlim_cur);
     FILE *container = fopen("/sys/fs/cgroup/memory.max", "re");
     if (container != NULL) {
         char text[32];

@@ -1,10 +1,8 @@
 /* The structure readers. Seed it with small files of one format to keep it in that format's parser. */
 #include <math.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "common/memory.h"
 #include "master/formats/structure.h"
+#include "tests/fuzz/memory_file.h"
 
 static void check_structure(const struct structure *structure)
 {
@@ -23,16 +21,8 @@ static void check_structure(const struct structure *structure)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static char *path;
-    static int file;
-    if (path == NULL) {
-        file = memfd_create("structure", 0);
-        path = text_new("/proc/self/fd/%d", file);
-    }
-    REQUIRE(ftruncate(file, 0) == 0 && pwrite(file, data, size, 0) == (ssize_t)size);
-
     /* The size picks the request, so that every byte belongs to the file. */
-    struct structure_request request = {.path = path,
+    struct structure_request request = {.path = memory_file(data, size),
                                         .units = size % 5 < UNITS_COUNT ? size % 5 : UNITS_METAL,
                                         .frame = (int64_t)(size % 4) + FRAME_ONLY,
                                         .velocity_unit = size % 3,
