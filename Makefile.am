@@ -29,6 +29,10 @@ EXTRA_DIST =
 
 include common/build.am
 include master/build.am
+include master/balance/build.am
+include master/cluster/build.am
+include master/coordinator/build.am
+include master/run/build.am
 include master/input/build.am
 include master/formats/build.am
 include master/potentials/build.am
@@ -36,6 +40,8 @@ include master/output/build.am
 include master/view/build.am
 include master/doctor/build.am
 include worker/build.am
+include worker/sentinel/build.am
+include worker/task/build.am
 include worker/forces/build.am
 include worker/potentials/build.am
 include worker/ensembles/build.am

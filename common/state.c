@@ -1,5 +1,7 @@
 #include "common/state.h"
 
+#include <xxhash.h>
+
 enum { STAGE_DONE = 1, STARTED = 2, THERMO_FRESH = 4 };
 
 void state_free(struct state *state)
@@ -36,6 +38,15 @@ int64_t state_last_step(const struct state *state, const struct job *job)
     for (int stage = state->stage + 1; stage < job->stage_count; stage++)
         last += job->stages[stage].steps;
     return last;
+}
+
+uint64_t state_digest(const struct state *state)
+{
+    struct bytes encoded = {0};
+    state_encode(state, &encoded);
+    uint64_t digest = XXH3_64bits(encoded.data, encoded.size);
+    bytes_free(&encoded);
+    return digest;
 }
 
 void state_encode(const struct state *state, struct bytes *out)

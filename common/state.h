@@ -25,6 +25,9 @@ bool state_stage_is_over(const struct state *state, const struct job *job);
 /* The step at which the run ends, if no stage from now on ends early. */
 int64_t state_last_step(const struct state *state, const struct job *job);
 
+/* Covers every bit, and adds to atoms_digest. */
+uint64_t state_digest(const struct state *state);
+
 void state_encode(const struct state *state, struct bytes *out);
 bool state_decode(struct state *state, struct reader *in);
 
