@@ -15,7 +15,7 @@ struct crew {
     void *context;
 };
 
-struct member {
+struct hand {
     struct crew *crew;
     int self;
     struct mail *mail;
@@ -24,7 +24,7 @@ struct member {
 
 static void listen_for_failure(void *context, int bell, double seconds)
 {
-    struct member *member = context;
+    struct hand *member = context;
     if (poll(&(struct pollfd){.fd = bell, .events = POLLIN}, 1, (int)(seconds * 1000)) > 0)
         board_silence_bell(bell);
     if (member->crew->failed)
@@ -33,7 +33,7 @@ static void listen_for_failure(void *context, int bell, double seconds)
 
 static void *run_member(void *context)
 {
-    struct member *member = context;
+    struct hand *member = context;
     struct crew *crew = member->crew;
     mail_begin_epoch(member->mail, 1, member->self, crew->tasks, crew->slots, false);
     struct team *team = team_new(member->mail, member->self, crew->tasks);
@@ -51,12 +51,12 @@ bool rig_team(int tasks, bool (*body)(struct team *team, void *context), void *c
     struct error err;
     struct crew crew = {board_create(&err), tasks, allocate(tasks, sizeof(int)), .body = body,
                         .context = context};
-    struct member *members = allocate(tasks, sizeof *members);
+    struct hand *members = allocate(tasks, sizeof *members);
     REQUIRE(crew.board != NULL);
     for (int task = 0; task < tasks; task++) {
         struct outside outside = {.context = &members[task], .listen = listen_for_failure};
         members[task] =
-            (struct member){.crew = &crew, .self = task, .mail = mail_new(crew.board, task, outside)};
+            (struct hand){.crew = &crew, .self = task, .mail = mail_new(crew.board, task, outside)};
         crew.slots[task] = task;
     }
     for (int task = 0; task < tasks; task++)
