@@ -32,10 +32,12 @@ typedef uint32_t ufix;
 #if defined __AVX512F__
 #define LANES PICK(16, 8)
 #define X86_BITS 512
+#define X86_INTEGERS __m512i
 #define X86_NAME(op, type) _mm512_##op##_##type
 #elif defined __AVX2__
 #define LANES PICK(8, 4)
 #define X86_BITS 256
+#define X86_INTEGERS __m256i
 #define X86_NAME(op, type) _mm256_##op##_##type
 #elif defined __x86_64__ && !defined DOUBLE
 #define LANES 4
@@ -124,6 +126,31 @@ INLINE quad sum_of_quads(uvec v)
 #endif
 }
 
+/* Quad q is lane first + q of `four`, repeated. */
+INLINE uvec one_to_a_quad(const ufix four[4], int first)
+{
+#if LANES == 4
+    return four[first] + (uvec){0};
+#elif !defined DOUBLE
+    const ivec lane = LANE_NUMBERS / 4 + first;
+    return (uvec)X86(permutevar)((vec)in_every_quad(*(const quad *)four), (X86_INTEGERS)lane);
+#else
+    return (uvec)_mm512_mask_set1_epi64(_mm512_set1_epi64((fix)four[first]), 0xf0, (fix)four[first + 1]);
+#endif
+}
+
+/* Each lane gets that lane of its own quad which the low two bits of `which` name. */
+INLINE vec pick_in_quads(vec from, ivec which)
+{
+#if X86_BITS >= 256 && !defined DOUBLE
+    return X86(permutevar)(from, (X86_INTEGERS)which);
+#elif X86_BITS == 512
+    return _mm512_permutexvar_pd((__m512i)((which & 3) | (LANE_NUMBERS & 4)), from);
+#else
+    return (vec){from[which[0] & 3], from[which[1] & 3], from[which[2] & 3], from[which[3] & 3]};
+#endif
+}
+
 /* `mask` is the result of a comparison. */
 INLINE vec choose(ivec mask, vec a, vec b)
 {
@@ -143,6 +170,16 @@ INLINE unsigned below(vec a, vec b)
     unsigned bits = 0;
     UNROLL for (int l = 0; l < LANES; l++) bits |= (unsigned)(a[l] < b[l]) << l;
     return bits;
+#endif
+}
+
+/* `value` where a < b, and zero elsewhere. */
+INLINE vec where_below(vec a, vec b, vec value)
+{
+#if X86_BITS == 512
+    return X86(maskz_mov)(below(a, b), value);
+#else
+    return (vec)((a < b) & (ivec)value);
 #endif
 }
 

@@ -7,6 +7,7 @@
 
 #include "common/memory.h"
 #include "worker/potentials/potential.h"
+#include "worker/potentials/shares.h"
 #include "worker/simd/elementary.h"
 #include "worker/simd/rows.h"
 
@@ -110,19 +111,6 @@ INLINE void load_centres(struct centres *centres, const struct domain *domain, s
         UNROLL for (int c = 0; c < 3; c++) centres->place[a][c] = row[a][c] + (uvec){0};
         centres->limit2[a] = splat(domain->id[cluster * CLUSTER + a] != 0 ? limit2 : 0);
     }
-}
-
-/* The row (side 0) and the column of each element of a virial. */
-static inline int tensor_axis(int element, int side)
-{
-    static const int axes[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
-    return axes[element][side];
-}
-
-/* For an energy or a virial in quanta. One that is not finite comes with forces that end the run. */
-static inline __int128 nearest_or_zero(double x)
-{
-    return fabs(x) < 0x1p90 ? nearest_wide(x) : 0;
 }
 
 #endif

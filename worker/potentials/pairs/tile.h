@@ -1,0 +1,51 @@
+/* A tile is one vector of pairs: QUADS atoms of one cluster, each against the four of another. Both clusters
+ * load whole, so the loops over tiles need no gather, scatter or shuffle. */
+#ifndef WORKER_POTENTIALS_PAIRS_TILE_H
+#define WORKER_POTENTIALS_PAIRS_TILE_H
+
+#include "worker/forces/domain.h"
+#include "worker/simd/elementary.h"
+
+/* A cluster's atoms make this many strips of QUADS. */
+#define STRIPS (CLUSTER / QUADS)
+
+/* The elements of domain.place and domain.force under ARRANGE_TILES. */
+struct places {
+    ufix axis[3][CLUSTER];
+    fix species[CLUSTER];
+};
+
+struct forces {
+    uvec axis[3];
+};
+
+/* The coordinates of a strip's atoms, one to a quad. */
+struct strip {
+    uvec axis[3];
+};
+
+/* Which atom of its cluster each lane has on the strip's side. */
+INLINE ivec strip_atoms(int strip)
+{
+    return LANE_NUMBERS / 4 + strip * QUADS;
+}
+
+/* Empty slots all lie half a turn away in y. These are moved in x too, so that two never meet. */
+INLINE struct strip load_strip(const struct places *own, int strip)
+{
+    const uvec half_turn = ~(uvec){0} << PICK(31, 63);
+    struct strip atoms;
+    UNROLL for (int c = 0; c < 3; c++) atoms.axis[c] = one_to_a_quad(own->axis[c], strip * QUADS);
+    atoms.axis[0] ^= one_to_a_quad((const ufix *)own->species, strip * QUADS) & half_turn;
+    return atoms;
+}
+
+/* From the other cluster's atoms to the strip's, in quanta. Returns the squared distances. */
+INLINE vec separate(const struct strip *atoms, const struct places *other, vec apart[3])
+{
+    UNROLL for (int c = 0; c < 3; c++) apart[c] =
+        to_real(atoms->axis[c] - in_every_quad(*(const quad *)other->axis[c]));
+    return vdot(apart, apart);
+}
+
+#endif
