@@ -26,12 +26,12 @@ enum tag {
     TAG_PROCEED,   /* go on from it */
 
     TAG_FETCH,      /* I32 source, I64 offset, I64 size */
-    TAG_JOURNAL,    /* from task 0: I64 step, I32 stage, then entries */
+    TAG_JOURNAL,    /* from task 0: I64 step, I32 stage, I64 the last step, then entries */
     TAG_FRAME_PART, /* I32 whether more follow, then a block of columns */
     TAG_PEEK_PART,  /* I64 step, F64 time, the box, then a block of columns */
     TAG_BLOCK,      /* packed atoms for the checkpoint on disk */
     TAG_PIECE_SENT, /* after the last of those: I64 their digest, F64 the seconds that they took */
-    TAG_HELD,       /* I64 the atoms' digest, I64 the trail's length, the trail, then samples */
+    TAG_HELD,       /* I64 the trail's size, the trail, then samples */
     TAG_LOAD,       /* a struct load, then TALLY_COUNT I64 counts since the one before */
     TAG_FAILURE,    /* I64 step, and the text */
 };
@@ -66,12 +66,18 @@ static inline int64_t snapshot_number(int epoch, uint32_t count)
     return (int64_t)epoch << 32 | count;
 }
 
+/* Cuts are made from a sample of the atoms, which is large enough to place them to a percent. */
+static inline int64_t survey_thinning(int64_t atoms)
+{
+    return 1 + atoms / 16384;
+}
+
 /* A journal entry is its I32 kind and I64 size, and then: */
 enum entry_kind {
     ENTRY_STEPPING, /* nothing: every task has its engine open */
     ENTRY_REPORT,   /* report_encode's. Each task sends the atoms of a frame by itself */
     ENTRY_WARNING,  /* the text */
-    ENTRY_SNAPSHOT, /* I64 number, I32 gate flags, the state, then the atoms' columns with no rows */
+    ENTRY_SNAPSHOT, /* I64 number, I32 gate, F64 seconds frozen an atom, the state, the shape */
     ENTRY_REPLICA,  /* every holder has its copy: I64 number, F64 the seconds that it took task 0 */
 };
 
@@ -112,7 +118,7 @@ struct assignment {
     int64_t alert_step; /* task 0 sends its journal there, and waits for the receipt */
     int64_t goal_step;  /* hold at this step, in this stage or a later one */
     int goal_stage;
-    bool trail; /* keep a digest of the positions after each step */
+    bool trail; /* digest the positions after each step; a hold with a goal adds the atoms' digest */
 };
 
 void assignment_encode(const struct assignment *assignment, struct bytes *out);
