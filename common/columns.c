@@ -90,7 +90,7 @@ void columns_remove(struct columns *set, const char *name)
     memmove(set->column + at, set->column + at + 1, (size_t)(set->count - at) * sizeof *found);
 }
 
-static bool same_columns(const struct columns *a, const struct columns *b)
+bool columns_alike(const struct columns *a, const struct columns *b)
 {
     for (int c = 0; c < a->count && c < b->count; c++)
         if (strcmp(a->column[c].name, b->column[c].name) != 0 || a->column[c].type != b->column[c].type ||
@@ -99,10 +99,9 @@ static bool same_columns(const struct columns *a, const struct columns *b)
     return a->count == b->count;
 }
 
-/* An empty set becomes like the model. One with rows has to be like it already. */
-static bool conform(struct columns *set, const struct columns *model)
+bool columns_conform(struct columns *set, const struct columns *model)
 {
-    if (same_columns(set, model))
+    if (columns_alike(set, model))
         return true;
     if (set->rows > 0)
         return false;
@@ -124,7 +123,7 @@ static void append_all(struct columns *to, const struct columns *from)
 void columns_copy(struct columns *to, const struct columns *from)
 {
     to->rows = 0;
-    conform(to, from);
+    columns_conform(to, from);
     append_all(to, from);
 }
 
@@ -153,7 +152,7 @@ static void gather(uint8_t *to, const struct column *from, const uint32_t *rows,
 
 void columns_append(struct columns *to, const struct columns *from, const uint32_t *rows, size_t count)
 {
-    REQUIRE(conform(to, from));
+    REQUIRE(columns_conform(to, from));
     size_t first = to->rows;
     columns_resize(to, first + count);
     for (int c = 0; c < to->count; c++)
@@ -215,7 +214,7 @@ bool columns_decode(struct columns *set, struct reader *in)
         return false;
     if (block.rows == 0 && set->rows > 0)
         return true;
-    if (!conform(set, &block))
+    if (!columns_conform(set, &block))
         return false;
     append_all(set, &block);
     return true;

@@ -39,6 +39,10 @@ const struct column *columns_find(const struct columns *set, const char *name);
 void *columns_data(const struct columns *set, const char *name);
 void columns_remove(struct columns *set, const char *name);
 
+/* The same names, types and widths. */
+bool columns_alike(const struct columns *a, const struct columns *b);
+/* An empty set takes the model's columns. One with rows has to have them already. */
+bool columns_conform(struct columns *set, const struct columns *model);
 void columns_copy(struct columns *to, const struct columns *from);
 /* Appends the listed rows of `from`. `to` has the same columns, or has no rows and takes them. */
 void columns_append(struct columns *to, const struct columns *from, const uint32_t *rows, size_t count);
