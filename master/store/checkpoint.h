@@ -14,8 +14,8 @@ struct checkpoint {
     struct columns shape; /* the atoms' columns, with no rows */
     uint64_t digest;      /* state_digest plus atoms_digest */
     int64_t blocks;
-    int64_t
-        *offsets; /* block i, as pack_atoms made it, is the file's bytes from offsets[i] to offsets[i + 1] */
+    /* Block i, as pack_atoms made it, is the file's bytes from offsets[i] to offsets[i + 1]. */
+    int64_t *offsets;
 };
 
 /* Checks every byte, and reads all but the atoms. */

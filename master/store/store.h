@@ -8,6 +8,7 @@ struct store {
     char *folder;
     struct checkpoint kept[2]; /* undamaged, the newest first */
     int kept_count;
+    int64_t last_serial;
     char *damage;            /* a line about each file that was passed over; NULL if none */
     struct unfinished *next; /* being written */
 };

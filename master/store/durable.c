@@ -1,0 +1,82 @@
+#include "master/store/durable.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+
+static bool cannot_write(const struct durable *file, struct error *err)
+{
+    return error_system(err, "cannot write a checkpoint in %s", file->folder);
+}
+
+static bool sync_folder(const char *path)
+{
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return false;
+    /* Some network file systems cannot sync a folder, and need not. */
+    bool ok = fsync(folder) == 0 || errno == EINVAL;
+    close(folder);
+    return ok;
+}
+
+bool durable_begin(struct durable *file, const char *parent, const char *name, struct error *err)
+{
+    *file = (struct durable){.folder = text_new("%s/%s", parent, name), .descriptor = -1};
+    if (mkdir(file->folder, 0777) == 0 ? !sync_folder(parent) : errno != EEXIST)
+        return cannot_write(file, err);
+    file->temporary = text_new("%s/.unfinished", file->folder);
+    unlink(file->temporary);
+    file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return file->descriptor >= 0 || cannot_write(file, err);
+}
+
+bool durable_write(struct durable *file, const void *data, size_t size, struct error *err)
+{
+    enum { LARGE = 64 << 10 };
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(file->descriptor, (const char *)data + done, size - done));
+        if (written < 0)
+            return cannot_write(file, err);
+        done += (size_t)written;
+    }
+    /* The disk starts on it now, so that the sync at the end holds up the master only briefly. */
+    if (size >= LARGE)
+        sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return true;
+}
+
+bool durable_copy(struct durable *file, const struct durable *from, struct error *err)
+{
+    enum { CHUNK = 1 << 20 };
+    char *chunk = reallocate(NULL, CHUNK, 1);
+    ssize_t got = 0;
+    bool ok = true;
+    for (off_t at = 0; ok && (got = pread(from->descriptor, chunk, CHUNK, at)) != 0; at += got)
+        ok = got > 0 ? durable_write(file, chunk, (size_t)got, err) : cannot_write(file, err);
+    free(chunk);
+    return ok;
+}
+
+bool durable_finish(struct durable *file, const char *path, struct error *err)
+{
+    return (fdatasync(file->descriptor) == 0 && rename(file->temporary, path) == 0 &&
+            sync_folder(file->folder)) ||
+           cannot_write(file, err);
+}
+
+void durable_end(struct durable *file)
+{
+    if (file->temporary != NULL && file->descriptor >= 0) {
+        close(file->descriptor);
+        unlink(file->temporary);
+    }
+    free(file->folder);
+    free(file->temporary);
+    *file = (struct durable){0};
+}

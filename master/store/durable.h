@@ -1,0 +1,22 @@
+/* A file that appears under its name whole and synced, or not at all. */
+#ifndef MASTER_STORE_DURABLE_H
+#define MASTER_STORE_DURABLE_H
+
+#include "common/error.h"
+
+/* All zeros is one that has not begun. */
+struct durable {
+    char *folder, *temporary;
+    int descriptor;
+};
+
+/* Makes `parent`/`name`/ if need be. Only one file at a time can be unfinished there. */
+bool durable_begin(struct durable *file, const char *parent, const char *name, struct error *err);
+bool durable_write(struct durable *file, const void *data, size_t size, struct error *err);
+bool durable_copy(struct durable *file, const struct durable *from, struct error *err);
+/* `path` lies in the file's folder, and is replaced if it exists. */
+bool durable_finish(struct durable *file, const char *path, struct error *err);
+/* Removes it unless it was finished. */
+void durable_end(struct durable *file);
+
+#endif
