@@ -24,8 +24,13 @@
 
 /* A connected socket, or -1 when no run is live there. */
 int control_connect(const char *folder, struct error *err);
-/* Blocks. Takes over `request`. NULL when no master answers. `payload` may be NULL. */
+/* Blocks, but for `status` and `peek` no longer than 5 s. Takes over `request`. NULL when no master answers.
+ * `payload` is replaced, and may be NULL. */
 json_t *control_ask(const char *folder, json_t *request, struct bytes *payload, struct error *err);
+/* The same on a connected socket, which stays open for further requests. */
+json_t *control_exchange(int connection, json_t *request, struct bytes *payload, struct error *err);
+/* Whether a master holds the folder. It does so a little before and after it answers. */
+bool control_is_held(const char *folder);
 /* From the master if it lives, else from the folder. NULL if that is no run's folder. */
 json_t *control_status(const char *folder, struct error *err);
 
