@@ -1,68 +1,27 @@
-/* The force pass of a pair potential. A form's file includes this, and defines the two functions below.
+/* The force pass of a pair potential. A form's file includes this, and defines the two functions of form.h.
  *
- * A strip's tiles go through two loops, which overlap better than one long one: the first finds separations
- * and starts the slow division or root, and the second makes and sums the forces. Neither has a branch. The
- * rare term too large for the sums is added all the same, and is taken back afterwards. */
+ * The work on one tile is a chain of some 60 cycles, longer than a processor can overlap by itself. So the
+ * loop is a pipeline: each turn does one stage for each of several tiles, and runs on from row to row. The
+ * rare term that is too large for the sums is added all the same, and taken back afterwards. */
 #ifndef WORKER_POTENTIALS_PAIRS_PASS_H
 #define WORKER_POTENTIALS_PAIRS_PASS_H
 
-#include "worker/potentials/pairs/pair_potential.h"
-#include "worker/potentials/shares.h"
-#include "worker/simd/rows.h"
+#include "worker/potentials/pairs/singly.h"
 
-/* The coefficients of a strip's atoms. A block has those against four species, in each atom's quad. */
-struct coefficients {
-    vec block[MOST_COEFFICIENTS][MAX_SPECIES / 4];
-} __attribute__((aligned(sizeof(vec))));
+/* Tiles in flight, and the age at which each has its stage. One is loaded at age 0, and summed at DEPTH. */
+#if X86_BITS == 512
+#define DEPTH 5
+#elif X86_BITS == 256 || defined NEON
+#define DEPTH 4
+#else
+#define DEPTH 2
+#endif
+enum { SQUARE_AGE = DEPTH > 2, KEY_AGE = DEPTH > 2 ? 2 : 0, TERM_AGE = DEPTH - 1 };
 
-/* Tells a form about the pairs of one tile. */
-struct pairing {
-    const struct coefficients *of_strip;
-    const fix *species; /* of the other cluster */
-    int blocks;         /* 0 if there is only one species */
-    vec constant[3];
-    const void *table;
-};
-
-/* In quanta. All are zero beyond the cutoff, and none is NaN. */
-struct term {
-    vec factor; /* the force over the separation */
-    vec size;   /* below narrow_size only if the force is below NARROW_FORCE */
-    vec energy;
-};
-
-/* What the first loop hands to the second. `r2` is in quanta, and may be anything from 0 to infinity. */
-INLINE vec term_key(const struct pairing *pairing, vec r2);
-INLINE struct term term_of(const struct pairing *pairing, vec key);
-
-INLINE vec coefficient(const struct pairing *pairing, int which)
-{
-    const vec *block = pairing->of_strip->block[which];
-    if (pairing->blocks == 0)
-        return block[0];
-    const ivec species = (ivec)in_every_quad(*(const quad *)pairing->species);
-    vec value = pick_in_quads(block[0], species);
-    for (int b = 1; b < pairing->blocks; b++)
-        value = choose(species >= 4 * b, pick_in_quads(block[b], species), value);
-    return value;
-}
-
-/* ---- One strip ---- */
-
-/* Tiles between the two loops, so few that they stay in the first cache. */
-enum { BATCH = 64 };
-
-struct staged_tile {
-    vec apart[3], key;
-} __attribute__((aligned(sizeof(vec))));
-
-/* Tile 0 is against the strip's own cluster, and is live only in the first batch. */
-struct batch {
-    uint32_t cluster;
-    int strip;
-    const uint32_t *other; /* of tiles 1 to `count` */
-    size_t count;
-    struct staged_tile tile[1 + BATCH];
+/* Compile-time constants that pick a copy of the loop. */
+struct variant {
+    int blocks;
+    bool energy;
 };
 
 /* Exact for 2^15 terms in each lane: `high` restores the bits that `wrapped` loses. */
@@ -87,224 +46,184 @@ INLINE __int128 energy_total(struct energy_sum sum)
     return total;
 }
 
-INLINE void load_coefficients(struct coefficients *out, const struct pair_potential *self,
-                              const struct places *own, int strip, int blocks)
-{
-    int32_t row[QUADS];
-    UNROLL for (int q = 0; q < QUADS; q++)
-    {
-        const fix species = own->species[strip * QUADS + q];
-        row[q] = (int32_t)(species < 0 ? 0 : species) * MAX_SPECIES * (int32_t)sizeof(real);
-    }
-    UNROLL for (int which = 0; which < MOST_COEFFICIENTS; which++)
-    {
-        if (blocks == 0)
-            out->block[which][0] = splat(self->coefficient[which][0][0]);
-        for (int b = 0; b < blocks; b++)
-            out->block[which][b] = (vec)load_quads(&self->coefficient[which][0][4 * b], row, 1);
-    }
-}
-
-INLINE struct pairing pairing_of(const struct pair_potential *self, const struct coefficients *of_strip,
-                                 int blocks)
-{
-    return (struct pairing){
-        .of_strip = of_strip,
-        .blocks = blocks,
-        .constant = {splat(self->constant[0]), splat(self->constant[1]), splat(self->constant[2])},
-        .table = self->table};
-}
-
-INLINE int blocks_of(const struct pair_potential *self)
-{
-    return self->species_count == 1 ? 0 : (self->species_count + 3) / 4;
-}
-
-/* Moves a pair's force from the narrow sums to the wide ones. */
-static void widen(struct domain *domain, size_t i, size_t j, const vec force[3], int lane)
-{
-    struct forces *narrow = domain->force;
-    for (int c = 0; c < 3; c++) {
-        const ufix added = to_fix(force[c])[lane];
-        narrow[i / CLUSTER].axis[c][i % CLUSTER] -= added;
-        narrow[j / CLUSTER].axis[c][j % CLUSTER] += added;
-    }
-    domain_add_wide(domain, i, j, (double[]){force[0][lane], force[1][lane], force[2][lane]});
-}
-
-static void share(struct domain *domain, size_t i, size_t j, __int128 energy, const vec apart[3],
-                  const vec force[3], int lane)
-{
-    const double to_energy = domain->quanta.energy / (domain->quanta.force * domain->quanta.length);
-    domain->shares[i].energy += energy;
-    domain->shares[j].energy += energy;
-    for (int t = 0; t < 6; t++) {
-        const __int128 virial =
-            nearest_or_zero(to_energy * apart[tensor_axis(t, 0)][lane] * force[tensor_axis(t, 1)][lane]);
-        domain->shares[i].virial[t] += virial;
-        domain->shares[j].virial[t] += virial;
-    }
-}
-
-/* Goes over a batch again, for what is done pair by pair: terms too large for the sums, and shares. */
-static __attribute__((noinline)) void revisit(const struct pair_potential *self, struct domain *domain,
-                                              const struct batch *batch)
-{
-    const struct places *place = domain->place;
-    struct coefficients of_strip;
-    load_coefficients(&of_strip, self, &place[batch->cluster], batch->strip, blocks_of(self));
-    struct pairing pairing = pairing_of(self, &of_strip, blocks_of(self));
-    for (size_t k = 0; k <= batch->count; k++) {
-        const size_t other = k == 0 ? batch->cluster : batch->other[k - 1];
-        const vec *apart = batch->tile[k].apart;
-        pairing.species = place[other].species;
-        const struct term term = term_of(&pairing, batch->tile[k].key);
-        const unsigned wide = ~below(term.size, splat(self->narrow_size)) & ALL_LANES;
-        unsigned lanes = wide;
-        if (domain->detail != DETAIL_NONE)
-            lanes |= ~below(vabs(term.energy), splat(NARROW_ENERGY)) & ALL_LANES;
-        if (domain->detail == DETAIL_SHARES)
-            lanes |= below(splat(0), vabs(term.factor) + vabs(term.energy));
-        for (; lanes != 0; lanes &= lanes - 1) {
-            const int lane = __builtin_ctz(lanes);
-            const size_t i = (size_t)batch->cluster * CLUSTER + (size_t)(batch->strip * QUADS + lane / 4);
-            const size_t j = other * CLUSTER + (size_t)lane % 4;
-            const vec force[3] = {term.factor * apart[0], term.factor * apart[1], term.factor * apart[2]};
-            const __int128 energy = nearest_or_zero(term.energy[lane]);
-            if (wide >> lane & 1)
-                widen(domain, i, j, force, lane);
-            if (domain->detail != DETAIL_NONE)
-                domain->energy += energy - (fix)to_fix(term.energy)[lane];
-            if (domain->detail == DETAIL_SHARES)
-                share(domain, i, j, energy, apart, force, lane);
-        }
-    }
-}
-
-/* Compile-time constants that pick a copy of the loops. */
-struct variant {
-    int blocks;
-    bool energy;
+struct flying_tile {
+    size_t tag; /* of the other cluster; in a row's first tile, the row's own */
+    vec apart[3], r2, key, factor, size;
 };
 
-struct strip_sums {
-    uvec force[3];
+/* All of this is meant to live in registers. */
+struct pipeline {
+    const struct pair_potential *self;
+    const struct places *place;
+    struct forces *force;
+    struct flying_tile tile[DEPTH];
+
+    /* Loading. Past the last row come empty ones, which push the others out. */
+    const struct row *row;
+    size_t rows, rows_begun;
+    const uint32_t *other, *next, *stop;
+    struct strip atoms;
+
+    struct pairing for_key, for_term;
+
+    /* Summing. */
+    size_t own, rows_ended;
+    uvec on_own[3];
     vec largest_size, largest_energy;
     struct energy_sum energy;
+    uint32_t *wide_row; /* where to note the next row that has a wide force */
 };
 
-INLINE void stage_tile(struct staged_tile *out, const struct strip *atoms, struct pairing *pairing,
-                       const struct places *other, ivec skipped)
+INLINE void load_tile(struct pipeline *p, struct flying_tile *tile)
 {
-    pairing->species = other->species;
-    out->key = term_key(pairing, choose(skipped, splat(0x1p120), separate(atoms, other, out->apart)));
+    if (UNLIKELY(p->next == p->stop)) {
+        const bool empty = p->rows_begun >= p->rows;
+        const struct row *row = &p->row[empty ? 0 : p->rows_begun];
+        const struct places *own = &p->place[cluster_of(row->own)];
+        p->rows_begun++;
+        p->next = p->other + row->first;
+        p->stop = p->next + (empty ? 0 : row->tiles);
+        p->atoms = load_strip(own, strip_of(row->own));
+        tile->tag = row->own;
+        separate(&p->atoms, own, tile->apart);
+        skip_pairs(tile->apart, counted_already(empty ? CLUSTER : strip_of(row->own)));
+    } else {
+        tile->tag = *p->next++;
+        separate(&p->atoms, TAGGED(p->place, tile->tag), tile->apart);
+    }
 }
 
-INLINE void add_tile(struct strip_sums *sums, const struct staged_tile *tile, struct pairing *pairing,
-                     const struct places *other, struct forces *on_other, bool with_energy)
+/* Each stage comes to a new row in its own turn, so each has its own coefficients. */
+INLINE const struct pairing *pairing_for(const struct pipeline *p, struct pairing *pairing,
+                                         struct coefficients *of_strip, size_t tag)
 {
-    pairing->species = other->species;
-    const struct term term = term_of(pairing, tile->key);
-    sums->largest_size = vmax(sums->largest_size, term.size);
-    if (with_energy) {
-        sums->largest_energy = vmax(sums->largest_energy, vabs(term.energy));
-        energy_add(&sums->energy, term.energy);
+    if (pairing->blocks > 0 && UNLIKELY(tag & ROW_BEGINS)) {
+        load_coefficients(of_strip, p->self, &p->place[cluster_of(tag)], strip_of(tag), pairing->blocks);
+        pairing->species = p->place[cluster_of(tag)].species;
+    } else {
+        pairing->species = TAGGED(p->place, tag)->species;
     }
+    return pairing;
+}
+
+INLINE void end_row(struct pipeline *p)
+{
     UNROLL for (int c = 0; c < 3; c++)
     {
-        const uvec force = to_fix(term.factor * tile->apart[c]);
-        sums->force[c] += force;
+        p->force[cluster_of(p->own)].axis[c] += to_own_lanes(p->on_own[c], strip_of(p->own));
+        p->on_own[c] = (uvec){0};
+    }
+    *p->wide_row = (uint32_t)p->rows_ended++;
+    p->wide_row += below(p->largest_size, splat(p->self->narrow_size)) != ALL_LANES;
+    p->largest_size = splat(0);
+}
+
+INLINE void sum_tile(struct pipeline *p, const struct flying_tile *tile)
+{
+    size_t tag = tile->tag;
+    if (UNLIKELY(tag & ROW_BEGINS)) {
+        end_row(p);
+        p->own = tag;
+        tag = tag_of(cluster_of(tag));
+    }
+    struct forces *on_other = TAGGED(p->force, tag);
+    p->largest_size = vmax(p->largest_size, tile->size);
+    UNROLL for (int c = 0; c < 3; c++)
+    {
+        const uvec force = to_fix(tile->factor * tile->apart[c]);
+        p->on_own[c] += force;
         on_other->axis[c] -= force;
     }
 }
 
-/* Sums each quad, and keeps the sum in the lane of that quad's atom. */
-INLINE uvec to_own_lanes(uvec force, int strip)
+/* One turn: the tile in place `at` leaves, and a new one takes that place. */
+INLINE void turn(struct pipeline *p, int at, struct coefficients of_strip[2], bool with_energy)
 {
-    force += SHUFFLE(force, force, 2, 3, 0, 1);
-    return (force + SHUFFLE(force, force, 1, 0, 3, 2)) & (uvec)(LANE_NUMBERS % 4 == strip_atoms(strip));
-}
+#define AGED(age) (&p->tile[(at + DEPTH - (age)) % DEPTH])
+    sum_tile(p, AGED(DEPTH));
 
-INLINE void add_batch(const struct pair_potential *self, struct domain *domain, struct batch *batch,
-                      bool first, struct energy_sum *energy, struct variant variant)
-{
-    const struct places *place = domain->place, *own = &place[batch->cluster];
-    struct forces *force = domain->force, *on_own = &force[batch->cluster];
-    const uint32_t *other = batch->other;
-    const size_t count = batch->count;
-    const int strip = batch->strip;
-    struct coefficients of_strip;
-    load_coefficients(&of_strip, self, own, strip, variant.blocks);
-    struct pairing pairing = pairing_of(self, &of_strip, variant.blocks);
-
-    const struct strip atoms = load_strip(own, strip);
-    stage_tile(&batch->tile[0], &atoms, &pairing, own, (LANE_NUMBERS % 4 <= strip_atoms(strip)) | -!first);
-    for (size_t k = 0; k < count; k++)
-        stage_tile(&batch->tile[k + 1], &atoms, &pairing, &place[other[k]], (ivec){0});
-
-    struct strip_sums sums = {.energy = *energy};
-    add_tile(&sums, &batch->tile[0], &pairing, own, on_own, variant.energy);
-    for (size_t k = 0; k < count; k++) {
-        const size_t cluster = other[k];
-        add_tile(&sums, &batch->tile[k + 1], &pairing, &place[cluster], &force[cluster], variant.energy);
+    struct flying_tile *tile = AGED(TERM_AGE);
+    const struct term term = term_of(pairing_for(p, &p->for_term, &of_strip[0], tile->tag), tile->key);
+    tile->factor = term.factor;
+    tile->size = term.size;
+    if (with_energy) {
+        p->largest_energy = vmax(p->largest_energy, vabs(term.energy));
+        energy_add(&p->energy, term.energy);
     }
-    UNROLL for (int c = 0; c < 3; c++) on_own->axis[c] += to_own_lanes(sums.force[c], strip);
-    *energy = sums.energy;
 
-    unsigned narrow = below(sums.largest_size, splat(self->narrow_size));
-    if (variant.energy)
-        narrow &= domain->detail == DETAIL_SHARES ? 0 : below(sums.largest_energy, splat(NARROW_ENERGY));
-    if (UNLIKELY(narrow != ALL_LANES))
-        revisit(self, domain, batch);
+    load_tile(p, AGED(0));
+    AGED(SQUARE_AGE)->r2 = vdot(AGED(SQUARE_AGE)->apart, AGED(SQUARE_AGE)->apart);
+    tile = AGED(KEY_AGE);
+    tile->key = term_key(pairing_for(p, &p->for_key, &of_strip[1], tile->tag), tile->r2);
+#undef AGED
 }
 
-/* ---- The pass ---- */
-
-INLINE void add_slice_as(const struct pair_potential *self, struct domain *domain,
-                         const struct tile_list *list, size_t slice, struct variant variant)
+/* Returns how many rows have to be revisited, and lists them. */
+INLINE size_t add_rows(const struct pair_potential *self, struct domain *domain, const struct tile_list *list,
+                       const struct row *row, size_t rows, uint32_t *revisit, struct variant variant)
 {
-    enum { MOST_BATCHES = (1 << 15) / (1 + BATCH) };
-    struct batch batch;
-    struct energy_sum energy = {0};
-    int batches = 0;
-    batch.other = list->other + list->slice[slice].first_tile;
-    const struct listed_cluster *end = list->own + list->slice[slice + 1].first_cluster;
-    for (const struct listed_cluster *own = list->own + list->slice[slice].first_cluster; own < end; own++)
-        for (int strip = 0; strip < STRIPS; strip++) {
-            size_t left = own->tiles[strip];
-            batch.cluster = own->cluster;
-            batch.strip = strip;
-            do {
-                batch.count = left < BATCH ? left : BATCH;
-                add_batch(self, domain, &batch, left == own->tiles[strip], &energy, variant);
-                batch.other += batch.count;
-                left -= batch.count;
-                if (variant.energy && ++batches % MOST_BATCHES == 0) {
-                    domain->energy += energy_total(energy);
-                    energy = (struct energy_sum){0};
-                }
-            } while (left > 0);
-        }
-    if (variant.energy)
-        domain->energy += energy_total(energy);
+    struct coefficients of_strip[2];
+    struct pipeline p = {.self = self,
+                         .place = domain->place,
+                         .force = domain->force,
+                         .row = row,
+                         .rows = rows,
+                         .other = list->other,
+                         .for_term = pairing_of(self, &of_strip[0], variant.blocks),
+                         .for_key = pairing_of(self, &of_strip[1], variant.blocks),
+                         .own = row->own,
+                         .rows_ended = (size_t)-1,
+                         .wide_row = revisit};
+    UNROLL for (int n = 0; n < 2; n++)
+        load_coefficients(&of_strip[n], self, &p.place[cluster_of(row->own)], 0, variant.blocks);
+    UNROLL for (int at = 0; at < DEPTH; at++) p.tile[at] = (struct flying_tile){
+        .tag = tag_of(cluster_of(row->own)), .apart = {splat(FAR_APART)}, .r2 = splat(FAR_APART * FAR_APART)};
+    while (p.rows_begun <= rows + DEPTH) {
+        size_t turns = 0;
+        do {
+            UNROLL for (int at = 0; at < DEPTH; at++) turn(&p, at, of_strip, variant.energy);
+        } while (p.rows_begun <= rows + DEPTH && (!variant.energy || (turns += DEPTH) < 1 << 14));
+        if (variant.energy)
+            domain->energy += energy_total(p.energy);
+        p.energy = (struct energy_sum){0};
+    }
+    if (domain->detail != DETAIL_SHARES && below(p.largest_energy, splat(NARROW_ENERGY)) == ALL_LANES)
+        return (size_t)(p.wide_row - revisit);
+    for (size_t n = 0; n < rows; n++)
+        revisit[n] = (uint32_t)n;
+    return rows;
 }
+
+/* Apart, so that each gets the registers to itself. */
+#define DEFINE_VARIANT(name, blocks, energy)                                                               \
+    static __attribute__((noinline)) size_t name(const struct pair_potential *self, struct domain *domain, \
+                                                 const struct tile_list *list, const struct row *row,      \
+                                                 size_t rows, uint32_t *revisit)                           \
+    {                                                                                                      \
+        return add_rows(self, domain, list, row, rows, revisit, (struct variant){blocks, energy});         \
+    }
+DEFINE_VARIANT(add_pure, 0, false)
+DEFINE_VARIANT(add_pure_with_energy, 0, true)
+DEFINE_VARIANT(add_four_species, 1, false)
+DEFINE_VARIANT(add_eight_species, 2, false)
+DEFINE_VARIANT(add_mixture, (self->species_count + 3) / 4, false)
+DEFINE_VARIANT(add_mixture_with_energy, (self->species_count + 3) / 4, true)
 
 static void add_slice(const struct pair_potential *self, struct domain *domain, const struct tile_list *list,
                       size_t slice)
 {
     const int blocks = blocks_of(self);
-    if (domain->detail != DETAIL_NONE && blocks == 0)
-        add_slice_as(self, domain, list, slice, (struct variant){0, true});
-    else if (domain->detail != DETAIL_NONE)
-        add_slice_as(self, domain, list, slice, (struct variant){blocks, true});
-    else if (blocks == 0)
-        add_slice_as(self, domain, list, slice, (struct variant){0, false});
-    else if (blocks == 1)
-        add_slice_as(self, domain, list, slice, (struct variant){1, false});
-    else if (blocks == 2)
-        add_slice_as(self, domain, list, slice, (struct variant){2, false});
-    else
-        add_slice_as(self, domain, list, slice, (struct variant){blocks, false});
+    const struct row *row = list->row + list->slice_start[slice];
+    const size_t rows = list->slice_start[slice + 1] - list->slice_start[slice];
+    __typeof__(&add_pure) add = blocks == 0 ? add_pure_with_energy : add_mixture_with_energy;
+    if (domain->detail == DETAIL_NONE)
+        add = blocks == 0   ? add_pure
+              : blocks == 1 ? add_four_species
+              : blocks == 2 ? add_eight_species
+                            : add_mixture;
+    uint32_t revisit[SLICE_ROWS + 1];
+    for (size_t n = 0, count = add(self, domain, list, row, rows, revisit); n < count; n++)
+        revisit_row(self, domain, list, row + revisit[n]);
 }
 
 static bool pair_interior(void *potential, struct domain *domain, size_t slice)

@@ -40,12 +40,37 @@ INLINE struct strip load_strip(const struct places *own, int strip)
     return atoms;
 }
 
-/* From the other cluster's atoms to the strip's, in quanta. Returns the squared distances. */
-INLINE vec separate(const struct strip *atoms, const struct places *other, vec apart[3])
+/* From the other cluster's atoms to the strip's, in quanta. */
+INLINE void separate(const struct strip *atoms, const struct places *other, vec apart[3])
 {
     UNROLL for (int c = 0; c < 3; c++) apart[c] =
         to_real(atoms->axis[c] - in_every_quad(*(const quad *)other->axis[c]));
-    return vdot(apart, apart);
+}
+
+/* Beyond any cutoff. */
+#define FAR_APART ((real)0x1p60)
+
+/* In a strip's tile with its own cluster: the lanes of an atom with itself or an earlier one. */
+INLINE ivec counted_already(int strip)
+{
+    return LANE_NUMBERS % 4 <= strip_atoms(strip);
+}
+
+INLINE void skip_pairs(vec apart[3], ivec lanes)
+{
+    apart[0] = choose(lanes, splat(FAR_APART), apart[0]);
+}
+
+/* Takes what was summed on the strip's side to the lanes that its atoms have in a struct forces. */
+INLINE uvec to_own_lanes(uvec force, int strip)
+{
+#if LANES == 16
+    (void)strip;
+    return __builtin_shufflevector(force, force, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+#else
+    force += SHUFFLE(force, force, 2, 3, 0, 1);
+    return (force + SHUFFLE(force, force, 1, 0, 3, 2)) & (uvec)(LANE_NUMBERS % 4 == strip_atoms(strip));
+#endif
 }
 
 #endif

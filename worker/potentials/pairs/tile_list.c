@@ -5,45 +5,45 @@
 #include "common/memory.h"
 #include "worker/forces/search.h"
 
-enum { SLICE_TILES = 4096 };
-
 static void end_slice(struct tile_list *list)
 {
-    GROW(list->slice, list->slice_room, list->slices + 2);
-    list->slice[++list->slices] = (struct slice){list->own_count, list->tiles};
+    GROW(list->slice_start, list->slice_room, list->slices + 2);
+    if (list->rows > list->slice_start[list->slices])
+        list->slice_start[++list->slices] = list->rows;
 }
 
 static void clear(struct tile_list *list)
 {
-    list->own_count = list->tiles = list->slices = 0;
-    GROW(list->slice, list->slice_room, 1);
-    list->slice[0] = (struct slice){0, 0};
+    list->rows = list->tiles = list->slices = 0;
+    GROW(list->slice_start, list->slice_room, 1);
+    list->slice_start[0] = 0;
 }
 
 static void append_cluster(struct tile_list *list, const struct places *place, size_t cluster,
                            struct candidates found, vec reach2)
 {
-    if (list->own_count == list->own_room)
-        GROW(list->own, list->own_room, list->own_count + 1);
+    if (list->rows + STRIPS > list->row_room)
+        GROW(list->row, list->row_room, list->rows + STRIPS);
     if (list->tiles + STRIPS * found.count >= list->other_room)
         GROW(list->other, list->other_room, list->tiles + STRIPS * found.count + 1);
-    struct listed_cluster *own = &list->own[list->own_count++];
-    own->cluster = (uint32_t)cluster;
     UNROLL for (int strip = 0; strip < STRIPS; strip++)
     {
         const struct strip atoms = load_strip(&place[cluster], strip);
         uint32_t *out = list->other + list->tiles;
         size_t kept = 0;
         for (size_t n = 0; n < found.count; n++) {
-            const uint32_t other = out[kept] = found.cluster[n];
+            const size_t tag = tag_of(found.cluster[n]);
             vec apart[3];
-            kept += below(separate(&atoms, &place[other], apart), reach2) != 0;
+            separate(&atoms, TAGGED(place, tag), apart);
+            out[kept] = (uint32_t)tag;
+            kept += below(vdot(apart, apart), reach2) != 0;
         }
-        own->tiles[strip] = (uint32_t)kept;
+        const uint32_t own = (uint32_t)tag_of(cluster) + 2 * (uint32_t)strip + ROW_BEGINS;
+        list->row[list->rows++] = (struct row){own, (uint32_t)kept, list->tiles};
         list->tiles += kept;
     }
-    const struct slice *begun = &list->slice[list->slices];
-    if (list->tiles - begun->first_tile + STRIPS * (list->own_count - begun->first_cluster) >= SLICE_TILES)
+    const size_t begun = list->slice_start[list->slices];
+    if (list->rows - begun == SLICE_ROWS || list->tiles - list->row[begun].first >= SLICE_TILES)
         end_slice(list);
 }
 
@@ -71,9 +71,9 @@ void tile_lists_build(struct tile_lists *lists, struct domain *domain)
 
 static void free_list(struct tile_list *list)
 {
-    free(list->own);
+    free(list->row);
     free(list->other);
-    free(list->slice);
+    free(list->slice_start);
 }
 
 void tile_lists_free(struct tile_lists *lists)
