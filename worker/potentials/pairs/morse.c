@@ -4,7 +4,7 @@
 #include "common/maths.h"
 #include "worker/potentials/pairs/pass.h"
 
-enum { ALPHA = CUTOFF2 + 1, R0, DEPTH, SHIFT };
+enum { ALPHA = CUTOFF2 + 1, R0, D0, SHIFT };
 enum { TO_FORCE };
 
 /* Past these exponents a float would overflow, or a term is under one quantum. */
@@ -18,7 +18,7 @@ INLINE vec term_key(const struct pairing *pairing, vec r2)
 
 INLINE struct term term_of(const struct pairing *pairing, vec r)
 {
-    const vec alpha = coefficient(pairing, ALPHA), depth = coefficient(pairing, DEPTH), zero = {0};
+    const vec alpha = coefficient(pairing, ALPHA), depth = coefficient(pairing, D0), zero = {0};
     const vec exponent = (coefficient(pairing, R0) - r) * alpha;
     const vec x = vexp(vmax(vmin(exponent, splat(STEEPEST)), splat(FLATTEST))), scaled = depth * x;
     const vec force = where_below(zero, r, scaled * (alpha * pairing->constant[TO_FORCE]) * (x - 1));
@@ -47,7 +47,7 @@ static void *open_morse(const struct job *job, struct domain *domain, struct err
         const double at_cutoff = maths_exp(alpha * (r0 - pair_parameter(job, "cutoff", i, j)));
         self->coefficient[ALPHA][i][j] = (real)(alpha / quanta.length);
         self->coefficient[R0][i][j] = (real)(r0 * quanta.length);
-        self->coefficient[DEPTH][i][j] = (real)depth;
+        self->coefficient[D0][i][j] = (real)depth;
         if (job->potential.shift)
             self->coefficient[SHIFT][i][j] = (real)(depth * at_cutoff * (2 - at_cutoff));
     }
