@@ -31,11 +31,13 @@ struct circumstances {
     int epoch;             /* loads of different epochs are of different layouts */
 };
 
+enum { REASON_SIZE = 200 };
+
 struct verdict {
-    bool change;      /* `plan` was changed, or its cuts should be made anew */
-    char reason[200]; /* of the change, for the log */
-    char effect[200]; /* if not empty: what an earlier change was measured to do, for the log */
-    double gain;      /* with `effect`: the speed after over the speed before */
+    bool change;              /* `plan` was changed, or its cuts should be made anew */
+    char reason[REASON_SIZE]; /* of the change, for the log */
+    char effect[REASON_SIZE]; /* if not empty: what an earlier change was measured to do, for the log */
+    double gain;              /* with `effect`: the speed after over the speed before */
 };
 
 /* After each round of loads, about four times a second, while `plan` is the one that runs. */
