@@ -115,7 +115,8 @@ static double burden(const struct pool *pool, int host, int tasks)
     return fmax(1, tasks / pool->cores[host]) / pool->speed[host];
 }
 
-/* The host that one more task burdens least, or HOMELESS. A tie goes to one that has such a task running. */
+/* The host that one more task burdens least, or HOMELESS. A tie goes to one that has such a task running,
+ * and then, if the user asked for every host, to the one with the fewest. */
 static int lightest_host(const struct pool *pool, int most_tasks, bool only_free_cores)
 {
     int best = HOMELESS;
@@ -126,6 +127,8 @@ static int lightest_host(const struct pool *pool, int most_tasks, bool only_free
             (only_free_cores && has >= pool->cores[host]))
             continue;
         double weight = burden(pool, host, has + 1) * (has < pool->before[host] ? 1 - 1e-6 : 1);
+        if (pool->terms->workload.every_host)
+            weight *= 1 + 1e-9 * has;
         if (weight < least) {
             least = weight;
             best = host;

@@ -92,7 +92,7 @@ static double busy_seconds(const struct model *model, int task)
             fellows++;
             earlier += other < task;
         }
-    bool has_rival = earlier < model->hosts[host].rivals - (facts->cores - fellows);
+    bool has_rival = earlier < model->hosts[host].rivals - fmax(0, facts->cores - fellows);
     return (fellows > facts->cores ? all / facts->cores : own) * (has_rival ? 2 : 1) /
            model->hosts[host].available;
 }
