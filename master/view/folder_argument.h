@@ -4,6 +4,8 @@
 
 #include <argp.h>
 
+#include "master/control/client.h"
+
 static inline error_t parse_folder(int key, const char *argument, struct argp_state *state,
                                    const char **folder)
 {
@@ -13,6 +15,14 @@ static inline error_t parse_folder(int key, const char *argument, struct argp_st
         return ARGP_ERR_UNKNOWN;
     *folder = argument;
     return 0;
+}
+
+static inline bool is_run_folder(const char *folder, struct error *err)
+{
+    json_t *status = control_status(folder, err);
+    bool found = status != NULL;
+    json_decref(status);
+    return found;
 }
 
 #endif

@@ -1,0 +1,50 @@
+/** The browser may share its processor with the run, so the page rests in proportion to the work it does. */
+
+import {ignoreTrouble} from 'page/support/source.js';
+
+/** Resting this many times as long as it works keeps a loop to under 1% of a core. */
+const REST_PER_WORK = 120;
+
+/** Repeats a job, never twice at once, and not while the page is hidden. */
+export class Loop {
+    /**
+     * @param {() => Promise<number>} job gives the milliseconds of work that it did, waiting left out
+     * @param {() => number} shortestRest in milliseconds
+     * @param {() => boolean} isEager whether the reader is waiting for it, so that it rests no longer than that
+     */
+    constructor(job, shortestRest, isEager = () => false) {
+        this.job = job;
+        this.shortestRest = shortestRest;
+        this.isEager = isEager;
+        this.timer = 0;
+        this.busy = false;
+        this.wanted = false;
+        document.addEventListener('visibilitychange', () => document.hidden || this.now());
+    }
+
+    /** Runs the job at once, or as soon as it is free. */
+    async now() {
+        clearTimeout(this.timer);
+        this.wanted = true;
+        if (this.busy) return;
+        this.busy = true;
+        let work = 0;
+        try {
+            while (this.wanted) {
+                this.wanted = false;
+                work = await this.job().catch(ignoreTrouble) || 0;
+            }
+        } finally {
+            this.busy = false;
+            const rest = Math.max(this.shortestRest(), this.isEager() ? work : REST_PER_WORK * work);
+            if (rest < Infinity) this.timer = setTimeout(() => document.hidden || this.now(), Math.min(rest, 20000));
+        }
+    }
+}
+
+/** @param {() => void} work */
+export function timed(work) {
+    const start = performance.now();
+    work();
+    return performance.now() - start;
+}
