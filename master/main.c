@@ -19,6 +19,8 @@ static const struct command {
     {"init", command_init, "Write a commented run file to start from"},
     {"check", command_check, "Validate a run file, and print what would run"},
     {"status", command_status, "Show the progress, hosts and tasks of a run"},
+    {"view", command_view, "Serve a run's dashboard on this machine"},
+    {"report", command_report, "Write a run's report as one HTML file"},
     {"stop", command_stop, "Checkpoint a live run and end it"},
     {"inject", command_inject, "Cause a real fault in a live run"},
     {"migrate", command_migrate, "Move a task to another host"},

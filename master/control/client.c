@@ -138,7 +138,7 @@ static json_t *last_status(const char *folder, struct error *err)
         return NULL; /* control_connect has said why */
     /* In this order, a run that ends in between is not taken for an interrupted one. */
     bool held = master_holds(opened);
-    int descriptor = openat(opened, STATUS_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = openat(opened, STATUS_FILE, O_RDONLY | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK);
     FILE *file = descriptor >= 0 ? fdopen(descriptor, "r") : NULL;
     bool missing = file == NULL && errno == ENOENT;
     if (missing)
