@@ -35,7 +35,11 @@ void atoms_sort_by_id(struct columns *atoms)
 {
     enum { BITS = 11, DIGITS = 1 << BITS };
     const uint32_t *id = columns_data(atoms, COLUMN_ID);
-    size_t count = atoms->rows;
+    size_t count = atoms->rows, in_order = 1;
+    while (in_order < count && id[in_order - 1] < id[in_order])
+        in_order++;
+    if (in_order >= count)
+        return;
     uint32_t *order = reallocate(NULL, count, sizeof *order), *spare = allocate(count, sizeof *spare);
     uint32_t used_bits = 0;
     for (size_t i = 0; i < count; i++) {

@@ -85,6 +85,8 @@ size_t scan_integer(const char *text, int64_t *out)
 static double divide_by_ten_to(uint64_t digits, int places)
 {
     uint64_t divisor = five_to[places];
+    if ((digits | divisor) >> (FRACTION_BITS + 1) == 0) /* both are doubles, so one division is enough */
+        return (double)(int64_t)digits / (double)(int64_t)divisor * two_to(-places);
     int shift = 63 + __builtin_clzll(digits) - __builtin_clzll(divisor);
     uint128 dividend = (uint128)digits << shift;
     uint64_t quotient = (uint64_t)(dividend / divisor);

@@ -56,6 +56,14 @@ bool lines_fail(struct lines *in, const char *format, ...)
     return error_at(in->err, in->path, in->number, "%s", text);
 }
 
+/* Coordinates that are copied from a web page or a PDF have them. */
+static void replace_no_break_spaces(char *at, const char *end)
+{
+    for (; (at = memchr(at, '\xC2', (size_t)(end - at))) != NULL; at++)
+        if (at[1] == '\xA0')
+            at[0] = at[1] = ' ';
+}
+
 /* Keeps the unread bytes, appends a chunk, and ends them with a NUL. */
 static bool refill(struct lines *in)
 {
@@ -66,8 +74,10 @@ static bool refill(struct lines *in)
     int got = gzread(in->file, in->buffer + in->end, CHUNK);
     int status = Z_OK;
     gzerror(in->file, &status);
+    size_t seam = in->end > 0 ? in->end - 1 : 0;
     in->end += got > 0 ? (size_t)got : 0;
     in->buffer[in->end] = '\0';
+    replace_no_break_spaces(in->buffer + seam, in->buffer + in->end);
     in->rest = in->buffer + in->end;
     in->drained = got < CHUNK;
     if (status == Z_ERRNO)

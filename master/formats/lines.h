@@ -1,5 +1,5 @@
-/* Reads a text file, gzipped or not, a line and a word at a time. A byte order mark, and LF, CRLF or CR line
- * ends, make no difference. The first failure is the one reported, so a reader can write
+/* Reads a text file, gzipped or not, a line and a word at a time. A byte order mark, no-break spaces, and LF,
+ * CRLF or CR line ends make no difference. The first failure is the one reported, so a reader can write
  *
  *     if (!lines_next(in))
  *         return lines_fail(in, "the file ends after %zu atoms", count);

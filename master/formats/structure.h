@@ -14,6 +14,7 @@ struct structure_request {
     enum unit_system units;
     int64_t frame; /* from 0; FRAME_ONLY refuses a file with several */
     enum velocity_unit velocity_unit;
+    bool is_flat;         /* a dump may then leave out its z columns */
     bool skip_velocities; /* they will be drawn, so their unit does not matter */
     int64_t most_atoms;   /* a larger count is refused before anything is allocated */
 };

@@ -26,6 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                         .units = size % 5 < UNITS_COUNT ? size % 5 : UNITS_METAL,
                                         .frame = (int64_t)(size % 4) + FRAME_ONLY,
                                         .velocity_unit = size % 3,
+                                        .is_flat = size % 7 == 0,
                                         .most_atoms = INT32_MAX};
     struct structure structure;
     struct error err = {0};

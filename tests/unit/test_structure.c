@@ -59,7 +59,8 @@ static const char *const same_structure[] = {
     "abc origin\n"
     "Bond Coeffs\n\n1 5 5\n\nATOMS\n\n7 1 -1 0 0\n# aside\n3 2 14.5 4.5 2.5\n" VELOCITIES
     "Masses\n2 12 # C\n1 28 #Si",
-    DUMP_HEADER "ITEM: ATOMS id type element x y z vx vy vz\n7 1 Si -1 0 0 0 0 0\n3 2 C 14.5 4.5 2.5 4 5 6\n",
+    DUMP_HEADER
+    "ITEM: ATOMS id type element x y z vx vy vz\n7\u00A01 Si\u00A0-1 0 0 0 0 0\n3 2 C 14.5 4.5 2.5 4 5 6\n",
     "ITEM: UNITS\nmetal\nITEM: TIME\n0.5\n" DUMP_HEADER
     "ITEM: ATOMS element xs ys zs ix iy iz vx vy vz c_pe id\n"
     "Si 0 0 0 0 0 0 0 0 0 -4 7\nC 0.5 0.5 0.5 1 0 0 4 5 6 -4 3\n",

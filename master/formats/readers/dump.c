@@ -107,6 +107,7 @@ static const char *const names[] = {
 
 struct heading {
     struct line_form *form;
+    int axes;                      /* that a vector must have */
     size_t place[COUNT_OF(names)]; /* from 1; 0 if missing */
 };
 
@@ -119,13 +120,17 @@ static bool assign(const struct heading *heading, int name, int role)
 
 static int count_parts(const struct heading *heading, enum column_name x)
 {
-    return (heading->place[x] > 0) + (heading->place[x + 1] > 0) + (heading->place[x + 2] > 0);
+    int count = 0;
+    for (int axis = 0; axis < heading->axes; axis++)
+        count += heading->place[x + axis] > 0;
+    return count;
 }
 
 static bool assign_vector(struct lines *in, const struct heading *heading, enum column_name x, enum role role)
 {
     for (int axis = 0; axis < 3; axis++)
-        if (!assign(heading, (int)x + axis, (int)role + axis) && count_parts(heading, x) > 0)
+        if (!assign(heading, (int)x + axis, (int)role + axis) && axis < heading->axes &&
+            count_parts(heading, x) > 0)
             return lines_fail(in, "the column %s is missing; %s %s %s must come together", names[x + axis],
                               names[x], names[x + 1], names[x + 2]);
     return true;
@@ -135,9 +140,9 @@ static bool assign_positions(struct draft *draft, const struct heading *heading)
 {
     /* Unwrapped positions say more than wrapped ones, unless those come with image flags. */
     static const enum column_name orders[2][4] = {{XU, XSU, X, XS}, {X, XS, XU, XSU}};
-    const enum column_name *order = orders[count_parts(heading, IX) == 3];
+    const enum column_name *order = orders[count_parts(heading, IX) == heading->axes];
     for (int i = 0; i < 4; i++) {
-        if (count_parts(heading, order[i]) < 3)
+        if (count_parts(heading, order[i]) < heading->axes)
             continue;
         draft->positions_are_fractions = order[i] == XS || order[i] == XSU;
         return assign_vector(&draft->in, heading, order[i], ROLE_POSITION) &&
@@ -152,7 +157,7 @@ static bool read_columns(struct draft *draft, struct line_form *form)
     draft->columns_line = in->number;
     if (lines_count_words(in) > MOST_WORDS)
         return lines_fail(in, "there are more than the limit of %d columns", MOST_WORDS);
-    struct heading heading = {.form = form};
+    struct heading heading = {.form = form, .axes = draft->request->is_flat ? 2 : 3};
     for (const char *word; (word = lines_word(in)) != NULL;) {
         size_t place = form_extend(form, 1) + 1;
         for (size_t i = 0; i < COUNT_OF(names); i++)
