@@ -51,7 +51,10 @@ static uint64_t start_digest(const struct input *input)
     struct bytes box = {0};
     box_encode(&input->state.box, &box);
     put_i64(&box, input->state.step);
-    uint64_t digest = XXH3_64bits(box.data, box.size) + atoms_digest(&input->atoms, 0, input->atoms.rows);
+    uint64_t digest = XXH3_64bits(box.data, box.size);
+    const struct columns *atoms = &input->atoms;
+    for (const struct column *column = atoms->column; column < atoms->column + atoms->count; column++)
+        digest = XXH3_64bits_withSeed(column->data, atoms->rows * column_row_size(column), digest);
     bytes_free(&box);
     return digest;
 }

@@ -9,6 +9,8 @@
 #define SPHERE_SLACK 1e-9
 /* So much wider than the range that most atoms search one cell, which can still hold only a few thousand. */
 enum { COINCIDENCE_CELL = 16 };
+/* Atoms that were built here are evenly spaced, so this many stand for all. */
+enum { EVEN_SAMPLE = 4096 };
 
 static bool check_walls(const struct loader *load, vector3 *position, const double *diameter)
 {
@@ -79,10 +81,11 @@ bool check_contacts(struct loader *load)
                         .diameter = diameter,
                         .range = range,
                         .slack = SPHERE_SLACK};
-    grid_init(&grid, atoms.count, range * (diameter != NULL ? 1 : COINCIDENCE_CELL));
-    size_t row = 0, other = NO_ATOM;
-    while (row < atoms.count && (other = grid_try_add(&grid, row, &distance)) == NO_ATOM)
-        row++;
+    size_t count = atoms.count, row = 0;
+    if (load->structure_path == NULL && diameter == NULL && count > EVEN_SAMPLE)
+        count = EVEN_SAMPLE;
+    grid_init(&grid, count, range * (diameter != NULL ? 1 : COINCIDENCE_CELL));
+    size_t other = grid_add_all(&grid, count, &row, &distance);
     grid_free(&grid);
     return other == NO_ATOM || refuse_contact(load, row, other, distance);
 }

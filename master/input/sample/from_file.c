@@ -39,15 +39,20 @@ static const char *usual_spelling(const struct job *job, const char *name)
     return name;
 }
 
+static bool is_listed(const struct node *list, const char *name)
+{
+    FOR_EACH (item, list)
+        if (strcmp(item->text, name) == 0)
+            return true;
+    return list == NULL;
+}
+
 static bool match_by_name(struct loader *load, const struct node *file, const struct type *type, int *species)
 {
     const struct node *list = node_find(load->source, "species");
-    bool is_listed = list == NULL;
-    FOR_EACH (item, list)
-        is_listed = is_listed || strcmp(item->text, type->name) == 0;
     if (!is_valid_name(type->name))
         return refuse(file, "%s has a species `%s`; a name is " NAME_RULE, file->text, type->name);
-    if (!is_listed)
+    if (!is_listed(list, type->name))
         return refuse(list,
                       "%s names its own species, and has `%s`, which is not in `species`; add it, or "
                       "remove the list",
@@ -115,6 +120,29 @@ static bool take_mass(struct loader *load, const struct node *file, const struct
                   type->number, file->text, type->mass, species->name, usual, species->name, type->mass);
 }
 
+/* Whether the file's names alone say which species each atom is. They do not if types share one: a LAMMPS
+ * dump calls every type C until it is told otherwise. */
+static bool names_suffice(const struct loader *load, const struct node *file,
+                          const struct structure *structure, bool *suffice)
+{
+    *suffice = !structure->names_are_guessed;
+    for (int t = 0; *suffice && t < structure->species_count; t++) {
+        const struct species *type = &structure->species[t];
+        *suffice = type->name[0] != '\0' || type->count == 0;
+        for (int other = 0; type->name[0] != '\0' && other < t; other++) {
+            if (strcmp(type->name, structure->species[other].name) != 0)
+                continue;
+            *suffice = false;
+            return node_find(load->source, "species") != NULL ||
+                   refuse(file,
+                          "%s calls both type %d and type %d `%s`; if that is right, name every type in "
+                          "`species`, as [%s, %s]",
+                          file->text, other + 1, t + 1, type->name, type->name, type->name);
+        }
+    }
+    return true;
+}
+
 static bool match_species(struct loader *load, const struct node *file, const struct structure *structure)
 {
     const struct node *list = node_find(load->source, "species"), *listed = node_first(list);
@@ -122,14 +150,19 @@ static bool match_species(struct loader *load, const struct node *file, const st
     if (list != NULL && list->kind == NODE_MAP)
         return refuse(list,
                       "fractions apply to a lattice or random atoms; for a file, list its types' names");
+    bool by_name = false;
+    if (!names_suffice(load, file, structure, &by_name))
+        return false;
+    if (!by_name && list != NULL && list->count != (size_t)structure->species_count)
+        return refuse(list, "`species` names %zu types, but %s has %d; name each of them", list->count,
+                      file->text, structure->species_count);
     for (int t = 0; t < structure->species_count; t++, listed = listed != NULL ? listed->next : NULL) {
         struct type type = {t + 1, usual_spelling(load->job, structure->species[t].name),
                             structure->species[t].mass, listed};
-        bool by_name = type.name[0] != '\0' && !structure->names_are_guessed;
+        if (by_name && structure->species[t].count == 0 &&
+            (type.name[0] == '\0' || !is_listed(list, type.name)))
+            continue;
         int species = 0;
-        if (!by_name && list != NULL && list->count != (size_t)structure->species_count)
-            return refuse(list, "`species` names %zu types, but %s has %d; name each of them", list->count,
-                          file->text, structure->species_count);
         if (!(by_name ? match_by_name(load, file, &type, &species)
                       : match_by_number(load, file, &type, structure->species_count, &species)) ||
             !take_mass(load, file, &type, by_name, species))
@@ -188,6 +221,7 @@ static struct structure_request request_of(const struct loader *load)
     struct structure_request request = {.path = load->structure_path,
                                         .units = load->job->units,
                                         .frame = FRAME_ONLY,
+                                        .is_flat = load->box->dimensions == 2,
                                         .skip_velocities = node_find(load->root, "temperature") != NULL,
                                         .most_atoms = most_atoms()};
     if (frame != NULL)

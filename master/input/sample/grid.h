@@ -27,5 +27,7 @@ void grid_free(struct grid *grid);
 /* Returns an added atom that is too close to this one, with the distance. If there is none, adds this one
  * and returns NO_ATOM. */
 size_t grid_try_add(struct grid *grid, size_t row, double *distance);
+/* The same for the first `count` atoms in turn, until one, *row, is too close to another. */
+size_t grid_add_all(struct grid *grid, size_t count, size_t *row, double *distance);
 
 #endif

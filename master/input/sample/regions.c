@@ -71,7 +71,10 @@ static bool read_region(const struct loader *load, const struct node *node, stru
             return false;
         region->species |= 1U << index;
     }
-    FOR_EACH (range, node_find(node, "block")) {
+    const struct node *block = node_find(node, "block");
+    if (block != NULL && block->count == 0)
+        return refuse(block, "`block` limits no axis; give a range, as {z: [0, 5]}");
+    FOR_EACH (range, block) {
         if (!read_axis(load, range, range->key, &index))
             return false;
         region->low[index] = range->first->number;

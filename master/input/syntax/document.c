@@ -193,6 +193,20 @@ static bool syntax_error(const struct document *document, const yaml_parser_t *p
                     parser->problem, context);
 }
 
+/* Text that is copied from a web page has them. They look like spaces, and YAML takes them for letters. */
+static bool check_spaces(const struct document *document, const char *text, size_t size)
+{
+    bool in_comment = false;
+    for (size_t at = 0, line = 1; at + 1 < size; at++) {
+        line += text[at] == '\n';
+        in_comment = text[at] == '#' || (in_comment && text[at] != '\n');
+        if (!in_comment && text[at] == '\xC2' && text[at + 1] == '\xA0')
+            return error_at(document->err, document->path, line,
+                            "this line has a no-break space (U+00A0); replace it with a plain one");
+    }
+    return true;
+}
+
 bool document_parse(struct document *document, const char *path, const void *text, size_t size,
                     struct error *err)
 {
@@ -204,7 +218,7 @@ bool document_parse(struct document *document, const char *path, const void *tex
         fatal("out of memory");
     yaml_parser_set_input_string(&parser, text, size);
 
-    bool ok = true;
+    bool ok = check_spaces(document, text, size);
     for (bool ended = false; ok && !ended;) {
         yaml_event_t event;
         ok = yaml_parser_parse(&parser, &event) ? on_event(&builder, &event)

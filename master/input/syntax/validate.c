@@ -179,11 +179,11 @@ static bool is_first_of_its_key(const struct node *entry)
 static bool refuse_missing(const struct node *map, const struct key *key)
 {
     char *wanted = form_describe(key->form);
-    refuse(map, "`%s` is missing from %s`%.60s`; add it, as %s", key->name,
-           map->key != NULL      ? ""
-           : map->parent != NULL ? "this item of "
-                                 : "the ",
-           node_name(map), wanted);
+    if (map->parent == NULL)
+        refuse(map, "`%s` is missing from the run file; add it, as %s", key->name, wanted);
+    else
+        refuse(map, "`%s` is missing from %s`%.60s`; add it, as %s", key->name,
+               map->key != NULL ? "" : "this item of ", node_name(map), wanted);
     free(wanted);
     return false;
 }
