@@ -133,6 +133,6 @@ export class Camera {
         const [across, up] = directions(this.flat ? ABOVE : HOME).map(row => dot(row.map(Math.abs), this.halves));
         const rows = directions(this.flat ? ABOVE : this.angles);
         return {rows, centre: this.centre, shift: this.shift, width, height,
-            scale: 0.485 * this.zoom * Math.min(width / across, height / up), reach: Math.hypot(...this.halves)};
+            scale: this.zoom * Math.min(0.46 * width / across, 0.485 * height / up), reach: Math.hypot(...this.halves)};
     }
 }

@@ -18,7 +18,7 @@ void main() {
     vec3 seen = (sphere.xyz - centre) * turn;
     place = corner == 0 ? vec2(0, 2) : vec2(corner == 1 ? -1.7321 : 1.7321, -1);
     depth = vec2(seen.z, sphere.w) * scale.z;
-    colour = texelFetch(colours, texel, 0).rgb * clamp(0.86 + 0.3 * depth.x, 0.55, 1.05);
+    colour = texelFetch(colours, texel, 0).rgb * clamp(0.95 + 0.25 * depth.x, 0.65, 1.1);
     gl_Position = vec4((seen.xy + place * sphere.w) * scale.xy + shift.xy, 0, 1);
 }`;
 
@@ -37,7 +37,7 @@ void main() {
     float lit = max(dot(normal, vec3(-0.36, 0.48, 0.8)), 0.0), shine = lit * lit;
     shine *= shine;
     shine *= shine;
-    pixel = vec4(colour * (0.3 + 0.27 * normal.z + 0.5 * lit) + 0.2 * shine * shine, 1);
+    pixel = vec4(colour * (0.38 + 0.27 * normal.z + 0.45 * lit) + 0.2 * shine * shine, 1);
     gl_FragDepth = 0.5 - 0.4 * (depth.x + depth.y * normal.z);
 }`;
 

@@ -72,10 +72,12 @@ export class HistoryPanel {
             return {label, colour, marker, points};
         });
         /** @param {number} lane */
-        const callback = lane => LANES[lane] && LANES[lane].label;
+        const callback = lane => LANES[lane].label;
+        /** @param {{ticks: object[]}} axis */
+        const afterBuildTicks = axis => { axis.ticks = LANES.map((_, value) => ({value})); };
         this.timeline.show({series, x: {min: 0, max: 1.01 * seconds / size},
             xTitle: `${unit} from ${CLOCK.format(1000 * start)}, ${DAY.format(1000 * start)}`,
-            y: {min: -0.5, max: LANES.length - 0.5, ticks: {stepSize: 1, autoSkip: false, callback}}});
+            y: {min: -0.5, max: LANES.length - 0.5, afterBuildTicks, ticks: {autoSkip: false, callback}}});
         this.list();
     }
 
