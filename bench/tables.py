@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import examples, files, gromacs, lammps, live, network, spheres
+from . import dashboard, examples, files, gromacs, lammps, live, network, spheres
 from .case import Case, Job
 from .row import (LOOP_SECONDS, MASTER_MEMORY, MEGABYTES, MEMORY, SECONDS, SPEED, Quantity, Row, beside, cost, steadmd,
                   trial, under)
@@ -106,5 +106,5 @@ def all_tables() -> dict[str, list[Row]]:
     return {
         "headline": headline(), "many-body": many_body(), "spheres": spheres.rows(), "ensembles": ensembles(),
         "examples": examples.rows(), "wide": wide(), "files": files.rows(), "live": live.rows(),
-        "network": network.rows(), "scaling": scaling(),
+        "dashboard": dashboard.rows(), "network": network.rows(), "scaling": scaling(),
     }

@@ -108,7 +108,8 @@ def test_the_other_buttons_and_a_dead_master(steadmd, browser):
 def assert_shows_the_results(browser, run):
     browser.wait("$('analysis').querySelectorAll('figure:not([hidden])').length === 2 && $('averages').rows.length")
     thermo, rdf, msd = run.thermo, read_csv(run / "rdf.csv"), read_csv(run / "msd.csv")
-    assert np.array_equal(browser.plotted("thermo")[0]["temperature (ε/k)"], np.c_[thermo["step"], thermo["temperature"]])
+    assert np.array_equal(browser.plotted("thermo")[0]["temperature (ε/k)"],
+                          np.c_[thermo["step"], thermo["temperature"]])
     shown_rdf, shown_msd = browser.plotted("analysis")
     assert np.array_equal(shown_rdf["all"], np.c_[rdf["r"], rdf["g"]])
     assert np.array_equal(shown_msd[HOSTILE[0]], np.c_[msd["time"], msd[f"msd_{HOSTILE[0]}"]])

@@ -27,7 +27,8 @@ class Terminal:
         self.descriptor, inner = os.openpty()
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         env = steadmd.env | {"TERM": "linux", "LC_ALL": "C.UTF-8", "LINES": "", "COLUMNS": ""} | env
-        self.process = subprocess.Popen([steadmd.program, "status", folder, "--watch"], stdin=inner, stdout=inner, env=env)
+        self.process = subprocess.Popen([steadmd.program, "status", folder, "--watch"], stdin=inner, stdout=inner,
+                                        env=env)
         os.close(inner)
 
     def __enter__(self):
@@ -87,7 +88,8 @@ def test_the_text_agrees_with_the_folder(steadmd, finished):
 def test_a_live_run_is_followed_in_a_terminal_and_in_a_pipe(steadmd):
     run = steadmd.start(argon(steps=ENDLESS, output={"thermo": {"every": 1000}}), "--tasks", 1)
     run.wait_for_step()
-    pipe = subprocess.Popen([steadmd.program, "status", run, "--watch"], stdout=subprocess.PIPE, text=True, env=steadmd.env)
+    pipe = subprocess.Popen([steadmd.program, "status", run, "--watch"], stdout=subprocess.PIPE, text=True,
+                            env=steadmd.env)
     assert "running" in pipe.stdout.readline()
     with Terminal(steadmd, run) as terminal:
         before = terminal.wait_for_text("running", "steps/s", " left", "Checkpoint", "host0", "[|", "EVENT", "q quit")

@@ -24,7 +24,8 @@ MIXTURE = {
 
 
 def frames_as(kind):
-    return {"trajectory": {"every": 10, "format": kind} | ({} if kind == "dcd" else {"include": ["velocities", "energy"]})}
+    extras = {} if kind == "dcd" else {"include": ["velocities", "energy"]}
+    return {"trajectory": {"every": 10, "format": kind} | extras}
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +60,8 @@ def test_it_listens_on_one_loopback_address_only(server):
 
 def test_nothing_is_answered_without_the_token(steadmd, runs, server):
     with Server(steadmd, runs["xyz"]) as other:
-        wrong = ["", "?token=", f"?token={other.token}", f"?token={server.token[:-1]}", f"?token={server.token}0", "?token"]
+        wrong = ["", "?token=", f"?token={other.token}", f"?token={server.token[:-1]}", f"?token={server.token}0",
+                 "?token"]
     for path in ("/", "/status", "/thermo.csv", "/atoms", "/nothing"):
         assert [server.request(path + query).status for query in wrong] == [403] * len(wrong)
     assert server.request("/command", "POST", '{"command": "stop"}').status == 403
@@ -111,7 +113,8 @@ def test_bad_requests_are_refused(server):
     assert server.request(f"/command?{token}", "POST", "").status == 400
     for query in ("at=-1", "at=1e3", "at=99999999999999999999", "from=x", "to="):
         assert server.request(f"/trajectory.xyz?{token}&{query}").status == 400
-    for command in ({"command": "peek"}, {"command": "add-host", "line": "localhost dx=/bin/true"}, {"command": "drain"}):
+    for command in ({"command": "peek"}, {"command": "add-host", "line": "localhost dx=/bin/true"},
+                    {"command": "drain"}):
         assert server.command(**command).data == b"the dashboard has no such command"
 
 
@@ -133,7 +136,8 @@ def test_any_byte_of_a_frame_gives_that_frame(steadmd, runs, copy, kind):
             assert facts["start"] == end
             assert np.allclose(facts["cell"], frame.cell)
             assert np.allclose(dots["position"], frame["pos"] - [-3, 1, 20], atol=1e-5)
-            assert list(np.array(facts.get("species", ["A", "B"]))[dots["species"].astype(int)]) == list(frame["species"])
+            names = facts.get("species", ["A", "B"])
+            assert [names[int(index)] for index in dots["species"]] == list(frame["species"])
             if kind != "dcd":
                 assert facts["step"] == int(frame.info["step"])
                 assert np.allclose(dots["speed"], np.linalg.norm(frame["vel"], axis=1))
@@ -159,7 +163,8 @@ def test_damaged_files_do_not_end_the_server(steadmd, copy, kind):
                 damaged = bytearray(whole[:chance.choice([len(whole), chance.randrange(400)])])
                 for _ in range(chance.randrange(4)):
                     at = chance.randrange(400)
-                    damaged[at:at + chance.randrange(9)] = chance.choice([b"", b"\n", b"\0", b"9" * 30, b"-1", b"\xff:"])
+                    damaged[at:at + chance.randrange(9)] = chance.choice([b"", b"\n", b"\0", b"9" * 30, b"-1",
+                                                                          b"\xff:"])
                 (folder / name).write_bytes(damaged)
                 server.get(name, at=chance.randrange(500))
         assert json.loads(server.get("status"))["state"] == "finished"
@@ -206,10 +211,9 @@ def test_a_frame_beyond_5_gb_is_found_without_reading_what_is_before(steadmd, co
 
 
 def test_a_large_system_is_thinned(steadmd):
-    job = argon(cells=30, steps=0, output={"trajectory": {"every": 1, "format": "dcd"}})
-    job["atoms"] |= {"species": {"Ar": 0.5, "B": 0.5}}
-    run = steadmd.run(job | {"species": {"Ar": {"mass": 1}, "B": {"mass": 1}}, "potential": {
-        "type": "lj", "cutoff": 1.2, "pairs": dict.fromkeys(["Ar-Ar", "B-B"], {"epsilon": 1, "sigma": 1})}}, "--tasks", 1)
+    job = argon(cells=30, steps=0, **MIXTURE, output=frames_as("dcd"))
+    job["atoms"] = {"lattice": "fcc", "cells": [30] * 3, "density": 0.1, "species": {"A": 0.5, "B": 0.5}}
+    run = steadmd.run(job, "--tasks", 1)
     with Server(steadmd, run) as server:
         saved, played = (np.unique(np.c_[dots["position"], dots["species"]].round(3), axis=0)
                          for _, dots in map(server.picture, ("atoms", "trajectory.dcd")))

@@ -53,7 +53,7 @@ static enum style style_of(const char *word)
     } styles[] = {
         {"running", STYLE_GOOD},     {"finished", STYLE_GOOD},      {"up", STYLE_GOOD},
         {"recovered", STYLE_GOOD},   {"recovering", STYLE_WARNING}, {"stopped", STYLE_WARNING},
-        {"draining", STYLE_WARNING}, {"banned", STYLE_BAD},   {"failed", STYLE_BAD},
+        {"draining", STYLE_WARNING}, {"banned", STYLE_BAD},         {"failed", STYLE_BAD},
         {"interrupted", STYLE_BAD},  {"lost", STYLE_BAD},           {"task-lost", STYLE_BAD},
         {"host-lost", STYLE_BAD},
     };

@@ -15,7 +15,8 @@ import pytest
 
 from .program import PATIENCE_SECONDS, wait_until
 
-DOT = np.dtype([("position", "<f4", 3), *((name, "<f4") for name in ("diameter", "species", "speed", "energy", "task"))])
+DOT = np.dtype([("position", "<f4", 3),
+                *((name, "<f4") for name in ("diameter", "species", "speed", "energy", "task"))])
 ENDLESS = 10**9
 
 
@@ -100,13 +101,14 @@ class Browser:
         self.wait("$('caption').textContent")
 
     def run(self, expression, *arguments):
-        return self.driver.execute_script(f"const $ = id => document.getElementById(id); return {expression}", *arguments)
+        return self.driver.execute_script(f"const $ = id => document.getElementById(id); return {expression}",
+                                          *arguments)
 
     def wait(self, expression):
         """Polls within the page, which is far cheaper than from here."""
-        return self.run(f"""new Promise(done => {{
-            const timer = setInterval(() => {{ const value = {expression}; if (value) clearInterval(timer), done(value); }},
-                                      30);
+        self.run(f"""new Promise(done => {{
+            const look = () => ({expression}) ? done() : setTimeout(look, 30);
+            look();
         }})""")
 
     def text(self, id_):
