@@ -33,11 +33,7 @@ enum phase {
     PHASE_ENDED,
 };
 
-enum {
-    MAX_WORKERS = 3 * MAX_TASKS,
-    MAX_REQUESTS = 32,
-    REASON_SIZE = sizeof(((struct verdict *)NULL)->reason)
-};
+enum { MAX_WORKERS = 3 * MAX_TASKS, MAX_REQUESTS = 32 };
 
 struct worker_entry {
     int ticket; /* 0 in a free entry */
