@@ -183,6 +183,18 @@ INLINE vec where_below(vec a, vec b, vec value)
 #endif
 }
 
+/* Makes the compiler compute a value here. clang would move the work to where it is used, and so undo a
+ * pipeline. */
+INLINE vec computed_here(vec a)
+{
+#if X86_BITS && defined __clang__
+    __asm__ volatile("" : "+v"(a));
+#elif defined NEON && defined __clang__
+    __asm__ volatile("" : "+w"(a));
+#endif
+    return a;
+}
+
 /* ---- Arithmetic ---- */
 
 INLINE vec vabs(vec a)

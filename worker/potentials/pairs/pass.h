@@ -17,6 +17,7 @@
 #define DEPTH 2
 #endif
 enum { SQUARE_AGE = DEPTH > 2, KEY_AGE = DEPTH > 2 ? 2 : 0, TERM_AGE = DEPTH - 1 };
+_Static_assert(KEY_AGE < TERM_AGE, "a turn makes its term before its key");
 
 /* Compile-time constants that pick a copy of the loop. */
 struct variant {
@@ -127,11 +128,11 @@ INLINE void sum_tile(struct pipeline *p, const struct flying_tile *tile)
         tag = tag_of(cluster_of(tag));
     }
     struct forces *on_other = TAGGED(p->force, tag);
-    p->largest_size = vmax(p->largest_size, tile->size);
+    p->largest_size = computed_here(vmax(p->largest_size, tile->size));
     UNROLL for (int c = 0; c < 3; c++)
     {
         const uvec force = to_fix(tile->factor * tile->apart[c]);
-        p->on_own[c] += force;
+        p->on_own[c] = (uvec)computed_here((vec)(p->on_own[c] + force));
         on_other->axis[c] -= force;
     }
 }
@@ -144,7 +145,7 @@ INLINE void turn(struct pipeline *p, int at, struct coefficients of_strip[2], bo
 
     struct flying_tile *tile = AGED(TERM_AGE);
     const struct term term = term_of(pairing_for(p, &p->for_term, &of_strip[0], tile->tag), tile->key);
-    tile->factor = term.factor;
+    tile->factor = computed_here(term.factor);
     tile->size = term.size;
     if (with_energy) {
         p->largest_energy = vmax(p->largest_energy, vabs(term.energy));
@@ -152,9 +153,10 @@ INLINE void turn(struct pipeline *p, int at, struct coefficients of_strip[2], bo
     }
 
     load_tile(p, AGED(0));
-    AGED(SQUARE_AGE)->r2 = vdot(AGED(SQUARE_AGE)->apart, AGED(SQUARE_AGE)->apart);
+    UNROLL for (int c = 0; c < 3; c++) AGED(0)->apart[c] = computed_here(AGED(0)->apart[c]);
+    AGED(SQUARE_AGE)->r2 = computed_here(vdot(AGED(SQUARE_AGE)->apart, AGED(SQUARE_AGE)->apart));
     tile = AGED(KEY_AGE);
-    tile->key = term_key(pairing_for(p, &p->for_key, &of_strip[1], tile->tag), tile->r2);
+    tile->key = computed_here(term_key(pairing_for(p, &p->for_key, &of_strip[1], tile->tag), tile->r2));
 #undef AGED
 }
 
