@@ -43,7 +43,7 @@ def test_every_command_is_completed(steadmd):
     (["doctor", "--hostfile", "h"], ["hosts"]),
     (["status", ""], ["a.out"]),
     (["inject", "a.out", "fr"], ["freeze-host:"]),
-    (["init", "argo"], ["argon"]),
+    (["init", "nano"], ["nanowire"]),
 ])
 def test_completion(steadmd, words, expected):
     (steadmd.folder / "a.out").mkdir()
