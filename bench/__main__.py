@@ -13,9 +13,10 @@ from pathlib import Path
 from .process import BenchError, call
 from .row import Result, Row, measure
 from .sitting import Bench
-from .tables import all_tables
+from .tables import GROUPS, all_tables
 
-COLUMNS = {"row": 28, "unit": 14, "steadmd": 7, "beside": 7, "which is": 16, "ratio": 6, "bar": 8, "": 5}
+COLUMNS = {"row": 28, "unit": 14, "steadmd": 7, "beside": 7, "which is": 16, "ratio": 6, "bar": 8, "": 5,
+           "rounds": 10}
 
 
 def line(*cells: str) -> str:
@@ -36,19 +37,19 @@ def result_line(result: Result) -> str:
     rival = (figure(result.rival.value), result.rival.who, f"{result.ratio:.2f}x") if result.rival else ("", "", "")
     verdict = {True: "met", False: "SHORT", None: ""}[result.clears_bar]
     return line(result.row.name, result.row.quantity.unit, figure(result.ours.value), *rival, bar_text(result.row),
-                verdict)
+                verdict, f"{result.turns} in {result.seconds:.0f} s")
 
 
-def print_table(bench: Bench, title: str, rows: list[Row], repeats: int) -> bool:
+def print_table(bench: Bench, title: str, rows: list[Row], options: argparse.Namespace) -> bool:
     """Returns whether every row could be measured."""
     print(f"\n### {title}\n\n{line(*COLUMNS)}\n{line(*('-' * width for width in COLUMNS.values()))}", flush=True)
     results = []
     for row in rows:
         try:
-            results.append(measure(bench, row, repeats))
+            results.append(measure(bench, row, options.repeats, options.patience))
             print(result_line(results[-1]), flush=True)
         except BenchError as error:
-            print(line(row.name, "not measured", *[""] * 6), flush=True)
+            print(line(row.name, "not measured", *[""] * 7), flush=True)
             print(f"bench: {row.name}: {error}", file=sys.stderr)
     ratios = [result.ratio for result in results if result.ratio and result.rival and not result.row.cost
               and not result.row.quantity.is_memory and not result.rival.who.startswith("steadmd")]
@@ -61,10 +62,13 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench", description="Times steadmd beside its peers.",
         epilog="$GMX, $LMP and $SPHERES_PEER choose the peers, and $TMPDIR the disk.")
-    parser.add_argument("names", nargs="*", metavar="NAME", help="tables or rows, with * as a wildcard (default: all)")
+    parser.add_argument("names", nargs="*", metavar="NAME",
+                        help=f"{' or '.join(GROUPS)}, or tables or rows, with * as a wildcard (default: all)")
     parser.add_argument("--steadmd", type=Path, default=Path("build/steadmd"), help="the program under test")
     parser.add_argument("--skip", action="append", default=[], metavar="NAME", help="rows to leave out")
-    parser.add_argument("--repeats", type=int, default=3, help="the best of this many runs (default: 3)")
+    parser.add_argument("--repeats", type=int, default=3, help="the best of at most this many rounds (default: 3)")
+    parser.add_argument("--patience", type=float, default=4, metavar="SECONDS",
+                        help="a row begins no new round after this time (default: 4)")
     parser.add_argument("--steps", type=float, default=1, metavar="FACTOR", help="scales every step count")
     parser.add_argument("--trial", action="store_true", help="small and short, only to see that the rows work")
     parser.add_argument("--list", action="store_true", help="only name the rows")
@@ -81,6 +85,7 @@ def choose(names: list[str], skipped: list[str]) -> dict[str, list[Row]]:
         return any(fnmatch.fnmatchcase(text, pattern) for text in texts for pattern in patterns)
 
     tables = all_tables()
+    names = [part for name in names for part in GROUPS.get(name, [name])]
     for name in names:
         if not any(matches([name], title, row.name) for title, rows in tables.items() for row in rows):
             sys.exit(f"bench: no table or row is called {name}; --list names them")
@@ -99,9 +104,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="steadmd-bench-") as scratch:
         bench = Bench(options.steadmd.absolute(), Path(scratch), options.steps, options.trial)
         version = call([bench.steadmd, "--version"], bench.scratch).output.strip()
-        complete = [print_table(bench, title, rows, options.repeats) for title, rows in tables.items()]
+        complete = [print_table(bench, title, rows, options) for title, rows in tables.items()]
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1]
-    print(f"\n{'; '.join([version, *sorted(bench.peers), *processor])}. Best of {options.repeats}.")
+    print(f"\n{'; '.join([version, *sorted(bench.peers), *processor])}.")
     sys.exit(0 if all(complete) else 1)
 
 

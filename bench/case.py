@@ -73,6 +73,7 @@ class Outcome:
     memory: int = 0
     master_memory: int = 0
     collisions: int = 0
+    summary: Job = field(default_factory=dict)  # steadmd's summary.json
 
 
 def temperatures(stage: Job) -> tuple[float, float]:

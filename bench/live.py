@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import re
+import signal
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,7 +17,7 @@ from . import lammps
 from .case import Case
 from .files import disk_floor, state
 from .process import BenchError, Process, started
-from .row import SECONDS, SPEED, Reading, Row, Trial, steadmd, trial
+from .row import MEMORY, SECONDS, Quantity, Reading, Row, Trial, steadmd, trial
 from .sitting import Bench
 from .systems import LJ, LJ_MILLION
 
@@ -23,6 +25,11 @@ T = TypeVar("T")
 ENDLESS = 10**9
 PATIENCE_SECONDS = 120
 STOPPED = 75
+
+STEPS = Quantity("steps/s", lambda run: run.steps / run.loop_seconds, more_is_better=True)
+PROTECTION = Quantity("% of the time", lambda run: 100 * (
+    run.summary["replica_seconds"] + run.summary["checkpoint_seconds"]) / run.summary["task_seconds"])
+FREEZE = Quantity("ns an atom", lambda run: 1e9 * run.summary["replica_freeze_seconds_per_atom"])
 
 
 @dataclass
@@ -131,18 +138,51 @@ def lammps_resume(bench: Bench) -> Reading:
     return Reading("LAMMPS", lammps.run_deck(bench, f"read_restart {lammps_restart(bench)[0]}\nrun 0", cores=2).seconds)
 
 
-def rows() -> list[Row]:
+def speed_under_kills(interval: float) -> Trial:
+    """Over five intervals, each of which begins with SIGKILL for another worker unless `interval` is 0."""
+    def take(bench: Bench) -> Reading:
+        with live(bench, LJ, 4) as run:
+            first = run.status_at(1000)["step"]
+            start = time.monotonic()
+            for turn in range(5 if interval else 2):
+                if interval:
+                    os.kill(run.status_at(0)["tasks"][turn % 4]["pid"], signal.SIGKILL)
+                time.sleep(max(0, start + (turn + 1) * (interval or 2) - time.monotonic()))
+            steps = run.status_at(0)["step"] - first
+            return Reading("steadmd, calm", steps / (time.monotonic() - start))
+    return take
+
+
+def replica_memory(bench: Bench) -> Reading:
+    """What two tasks need, which hold each other's replicas, beyond one task, which holds none."""
+    both, alone = (trial(steadmd(), LJ_MILLION.staged(steps=steps), MEMORY, cores)(bench)
+                   for cores, steps in ((2, 500), (1, 20)))
+    if both.outcome is None or both.outcome.summary["replicas"] < 2 and not bench.trial:
+        raise BenchError("the run ended before its second replica; ask for more steps")
+    return Reading("steadmd", both.value - alone.value)
+
+
+def fault_rows() -> list[Row]:
     """All on two cores."""
-    long_run = LJ.staged(steps=40_000)
-    calm = steadmd("--local-hosts", 4, "--tasks", 4)
-    stormy = steadmd("--local-hosts", 4, "--tasks", 4, "--chaos", 2)
+    def on_two_hosts(name: str, case: Case, quantity: Quantity, bar: float) -> Row:
+        return Row(name, quantity, trial(steadmd("--local-hosts", 2), case, quantity, 2), value_bar=bar, once=True)
+
     return [
         Row("task-killed", SECONDS, recovery(LJ, 4, "kill-task:1", 1000), value_bar=0.25),
         Row("host-killed", SECONDS, recovery(LJ, 4, "kill-host:host2", 1000), value_bar=0.5),
         Row("host-frozen", SECONDS, recovery(LJ, 4, "freeze-host:host2", 1000), value_bar=2.5),
         Row("migration", SECONDS, migration(LJ, 4, 1000), value_bar=0.05),
-        Row("a-fault-every-2-s", SPEED, trial(stormy, long_run, SPEED, 2),
-            [trial(calm, long_run, SPEED, 2, "steadmd, calm")], once=True),
+        Row("task-killed-every-2-s", STEPS, speed_under_kills(2), [speed_under_kills(0)], 0.6, once=True),
+        on_two_hosts("protection", LJ.staged(steps=15_000), PROTECTION, 2),
+        on_two_hosts("protection-1M", LJ_MILLION.staged(steps=600), PROTECTION, 2),
+        on_two_hosts("replica-freeze", LJ, FREEZE, 10),
+        Row("replica-memory-1M", MEMORY, replica_memory, value_bar=300, once=True),
+    ]
+
+
+def million_rows() -> list[Row]:
+    """All on two cores."""
+    return [
         Row("task-killed-1M", SECONDS, recovery(LJ_MILLION, 2, "kill-task:1", 50)),
         Row("migration-1M", SECONDS, migration(LJ_MILLION, 2, 10)),
         Row("checkpoint-1M", SECONDS, checkpoint, [lambda bench: Reading("LAMMPS", lammps_restart(bench)[1])], 2),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -59,6 +60,8 @@ class Result:
     row: Row
     ours: Reading
     rival: Reading | None
+    turns: int
+    seconds: float
 
     @property
     def ratio(self) -> float | None:
@@ -115,10 +118,13 @@ def check_physics(ours: Outcome, peer: Outcome) -> None:
         raise BenchError(f"{peer.who} starts at {peer.first_energy} an atom, and steadmd at {ours.first_energy}")
 
 
-def measure(bench: Bench, row: Row, repeats: int) -> Result:
-    """The programs take turns, so that a busy spell hits them all; each keeps its best."""
-    ours, rivals = [], []
-    for _ in range(1 if row.once else repeats):
+def measure(bench: Bench, row: Row, repeats: int, patience: float) -> Result:
+    """The programs take turns, so that a busy spell hits them all; each keeps its best. No round begins after
+    `patience` seconds."""
+    ours: list[Reading] = []
+    rivals: list[Reading] = []
+    start = time.monotonic()
+    while not ours or (len(ours) < repeats and not row.once and time.monotonic() - start < patience):
         ours.append(row.ours(bench))
         rivals += [rival(bench) for rival in row.rivals]
     for rival in rivals:
@@ -126,4 +132,5 @@ def measure(bench: Bench, row: Row, repeats: int) -> Result:
             check_physics(ours[0].outcome, rival.outcome)
     best = max if row.quantity.more_is_better else min
     by_value = operator.attrgetter("value")
-    return Result(row, best(ours, key=by_value), best(rivals, key=by_value, default=None))
+    return Result(row, best(ours, key=by_value), best(rivals, key=by_value, default=None), len(ours),
+                  time.monotonic() - start)

@@ -100,4 +100,5 @@ class Bench:
             loop_seconds=summary["loop_seconds"], seconds=process.seconds,
             first_energy=float(rows[0]["potential_energy"]) / summary["atoms"], memory=process.memory,
             master_memory=process.peaks.get(process.popen.pid, 0), collisions=int(rows[-1].get("collisions", 0)),
+            summary=summary,
         )

@@ -9,6 +9,8 @@ from .row import (LOOP_SECONDS, MASTER_MEMORY, MEGABYTES, MEMORY, SECONDS, SPEED
 from .systems import (ALLOYS, DROPLET, FLAT, LIQUID, LJ, LJ_500, LJ_MILLION, LJ_TEN_MILLION, MANY_BODY, MILLION_CELLS,
                       SHAPES, melt, surface)
 
+GROUPS = {"core": ["headline", "many-body", "faults"],
+          "wide": ["systems", "files", "checkpoints", "network", "scaling"]}
 GROMACS, LAMMPS = [gromacs.run], [lammps.run]
 STAGES: dict[str, Job] = {
     "bussi": {"type": "nvt", "temperature": 0.9},
@@ -34,14 +36,16 @@ def many_body() -> list[Row]:
     table = []
     for name, case in MANY_BODY.items():
         bar, double_bar = (6, 2) if name.startswith("eam") else (20, 7)
-        million = case.sized(MILLION_CELLS[case.job["atoms"]["lattice"]], 4)
+        short = case.staged(steps=100)
+        million = case.sized(MILLION_CELLS[case.job["atoms"]["lattice"]], 2)
         table += [
             beside(name, case, LAMMPS, bar),
-            beside(f"{name}-2-cores", case.staged(steps=400), LAMMPS, 0.85 * bar, cores=2),
+            beside(f"{name}-2-cores", case, LAMMPS, 0.85 * bar, cores=2),
             beside(f"{name}-melt", melt(case), LAMMPS, 0.7 * bar),
-            *([beside(f"{name}-two-species", ALLOYS[name], LAMMPS, 0.7 * bar)] if name in ALLOYS else []),
-            beside(f"{name}-surface", surface(case), LAMMPS, 0.7 * bar),
-            beside(f"{name}-double", case.but(precision="double"), LAMMPS, double_bar),
+            *([beside(f"{name}-two-species", ALLOYS[name].staged(steps=100), LAMMPS, 0.7 * bar)]
+              if name in ALLOYS else []),
+            beside(f"{name}-surface", surface(short), LAMMPS, 0.7 * bar),
+            beside(f"{name}-double", short.but(precision="double"), LAMMPS, double_bar),
             beside(f"{name}-1M-memory", million, LAMMPS, 1 / 1.5, quantity=MEMORY),
         ]
     return table
@@ -54,7 +58,7 @@ def ensembles() -> list[Row]:
             for name, bar in bars.items()]
 
 
-def wide() -> list[Row]:
+def systems() -> list[Row]:
     sparse = {"gas", "droplet", "wire", "cutoff-1.12"}  # where LAMMPS may be the faster
     short = LIQUID.staged(steps=500)
     frames = {kind: short.writing(trajectory={"every": 10, "format": kind}) for kind in ("xyz", "dump", "dcd")}
@@ -105,6 +109,7 @@ def scaling() -> list[Row]:
 def all_tables() -> dict[str, list[Row]]:
     return {
         "headline": headline(), "many-body": many_body(), "spheres": spheres.rows(), "ensembles": ensembles(),
-        "examples": examples.rows(), "wide": wide(), "files": files.rows(), "live": live.rows(),
-        "dashboard": dashboard.rows(), "network": network.rows(), "scaling": scaling(),
+        "examples": examples.rows(), "faults": live.fault_rows(), "systems": systems(), "files": files.rows(),
+        "checkpoints": live.million_rows(), "dashboard": dashboard.rows(),
+        "network": network.rows(), "scaling": scaling(),
     }
