@@ -27,9 +27,9 @@ PATIENCE_SECONDS = 120
 STOPPED = 75
 
 STEPS = Quantity("steps/s", lambda run: run.steps / run.loop_seconds, more_is_better=True)
-PROTECTION = Quantity("% of the time", lambda run: 100 * (
-    run.summary["replica_seconds"] + run.summary["checkpoint_seconds"]) / run.summary["task_seconds"])
-FREEZE = Quantity("ns an atom", lambda run: 1e9 * run.summary["replica_freeze_seconds_per_atom"])
+PROTECTION = Quantity("% of the time", lambda run: 100 * float(
+    run.summary["replica_seconds"] + run.summary["checkpoint_seconds"]) / float(run.summary["task_seconds"]))
+FREEZE = Quantity("ns an atom", lambda run: 1e9 * float(run.summary["replica_freeze_seconds_per_atom"]))
 
 
 @dataclass
