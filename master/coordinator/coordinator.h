@@ -81,6 +81,7 @@ struct coordinator {
     struct {
         int64_t step;
         int count, host;
+        double weight;
         bool several_hosts;
     } deaths; /* in a row, at one step */
 

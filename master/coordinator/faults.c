@@ -50,12 +50,14 @@ static bool is_crash_loop(struct coordinator *c, int host, event_in event)
     if (c->deaths.count == 0 || c->deaths.step != event->step) {
         c->deaths.step = event->step;
         c->deaths.count = 0;
+        c->deaths.weight = 0;
         c->deaths.host = host;
         c->deaths.several_hosts = false;
     }
     c->deaths.count++;
     c->deaths.several_hosts |= host != c->deaths.host;
-    if (c->deaths.count * (event->crashed ? CRASH_WEIGHT : KILL_WEIGHT) < TOO_MANY_FAILURES)
+    c->deaths.weight += event->crashed ? CRASH_WEIGHT : KILL_WEIGHT;
+    if (c->deaths.weight < TOO_MANY_FAILURES)
         return false;
     if (c->deaths.several_hosts || !has_other_host_up(c, host))
         return true;
