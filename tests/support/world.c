@@ -218,7 +218,7 @@ void world_tick(struct world *world)
 {
     world->now += TICK_SECONDS;
     world_advance_tasks(world);
-    for (int i = 0; i < world->news_count;) {
+    for (int i = 0; i < world->news_count && !world->ended;) {
         struct news news = world->news[i];
         if (news.due > world->now) {
             i++;

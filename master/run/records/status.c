@@ -123,6 +123,8 @@ static void describe_pace(const struct run *run, json_t *out)
         set_real(out, "seconds_left", figures_seconds_left(run));
     if (run->store.kept_count > 0)
         set_count(out, "checkpoint_step", run->store.kept[0].state.step);
+    set_count(out, "replica_step",
+              run->coordinator->replica.number != 0 ? run->coordinator->replica.step : NONE);
     if (!run->ended && figures->checkpoint_at > 0)
         set_real(out, "checkpoint_age", fmax(0, clock_seconds(CLOCK_REALTIME) - figures->checkpoint_at));
 }
