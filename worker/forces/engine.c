@@ -1,0 +1,56 @@
+/* The engine for atoms with forces. The ensemble decides what a step is, and the dynamics does the work. */
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "worker/ensembles/ensemble.h"
+
+struct engine {
+    struct dynamics *dynamics;
+    struct ensemble *ensemble;
+};
+
+static void close_engine(struct engine *engine)
+{
+    ensemble_close(engine->ensemble);
+    dynamics_close(engine->dynamics);
+    free(engine);
+}
+
+static struct engine *open_engine(const struct engine_setup *setup, struct columns *atoms, struct error *err)
+{
+    struct engine *engine = allocate(1, sizeof *engine);
+    engine->dynamics = dynamics_open(setup, atoms, err);
+    if (engine->dynamics != NULL)
+        engine->ensemble = ensemble_open(setup, engine->dynamics, err);
+    if (engine->ensemble != NULL)
+        return engine;
+    close_engine(engine);
+    return NULL;
+}
+
+static bool advance(struct engine *engine, unsigned wanted, struct error *err)
+{
+    return ensemble_advance(engine->ensemble, wanted & VIEW_THERMO, err);
+}
+
+static bool measure(struct engine *engine, struct thermo *out, struct error *err)
+{
+    return ensemble_measure(engine->ensemble, out, err);
+}
+
+static bool export_atoms(struct engine *engine, unsigned view, struct columns *out, struct error *err)
+{
+    columns_remove(out, COLUMN_FORCE);
+    columns_remove(out, COLUMN_ENERGY);
+    columns_remove(out, COLUMN_STRESS);
+    columns_copy(out, dynamics_atoms(engine->dynamics));
+    if (view & VIEW_FORCES)
+        dynamics_read_forces(engine->dynamics, columns_ensure(out, COLUMN_FORCE, TYPE_F64, 3));
+    if (!(view & (VIEW_ENERGY | VIEW_STRESS)))
+        return true;
+    double *energy = view & VIEW_ENERGY ? columns_ensure(out, COLUMN_ENERGY, TYPE_F64, 1) : NULL;
+    double(*stress)[6] = view & VIEW_STRESS ? columns_ensure(out, COLUMN_STRESS, TYPE_F64, 6) : NULL;
+    return dynamics_read_shares(engine->dynamics, energy, stress, err);
+}
+
+const struct engine_kind force_engine = {open_engine, advance, measure, export_atoms, close_engine};

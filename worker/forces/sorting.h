@@ -1,0 +1,25 @@
+/* Sorts the own atoms into columns of space, and cuts the columns into clusters. The order changes no result.
+ * Time and memory follow the number of atoms, however they are spread. */
+#ifndef WORKER_FORCES_SORTING_H
+#define WORKER_FORCES_SORTING_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* In cutoffs. With the reach, two such clusters stay well within half a turn of the coordinates. */
+#define WIDEST_CLUSTER 2.0
+
+struct patch;
+
+struct sorting {
+    double width; /* of a column, learnt from the last sort; 0 before the first */
+    uint64_t *scratch;
+    uint32_t *order;
+    size_t scratch_room, order_room;
+};
+
+/* Reorders the rows, and sets the homes, the bounds and the number of the own clusters. */
+void sort_into_clusters(struct patch *patch);
+void sorting_free(struct sorting *sorting);
+
+#endif
