@@ -50,21 +50,24 @@ static void take_failure(struct intake *intake, int task, struct reader *body)
     error_set(&intake->failure.text, "%s", get_text(body));
 }
 
+void intake_refuse_piece(struct run *run, int task)
+{
+    int tid = run->coordinator->assignment.members[task].tid;
+    cluster_kill(run->cluster, tid);
+    run_tell(run, (struct coordinator_event){.kind = EVENT_WORKER_ENDED,
+                                             .tid = tid,
+                                             .crashed = true,
+                                             .step = run->coordinator->step,
+                                             .text = "its part of a checkpoint arrived damaged"});
+}
+
 static void take_block(struct run *run, int task, struct reader block)
 {
     struct error err;
-    if (!store_block_is_sound(block)) {
-        /* As for any crash, the run goes back to the last snapshot. */
-        int tid = run->coordinator->assignment.members[task].tid;
-        cluster_kill(run->cluster, tid);
-        run_tell(run, (struct coordinator_event){.kind = EVENT_WORKER_ENDED,
-                                                 .tid = tid,
-                                                 .crashed = true,
-                                                 .step = run->coordinator->step,
-                                                 .text = "its part of a checkpoint arrived damaged"});
-    } else if (!store_add_block(&run->store, block, &err)) {
+    if (!store_block_is_sound(block))
+        intake_refuse_piece(run, task);
+    else if (!store_add_block(&run->store, block, &err))
         run_fail(run, &err);
-    }
 }
 
 static int member_by_tid(const struct assignment *assignment, int tid)
@@ -104,7 +107,7 @@ void intake_take(struct run *run, const struct letter *letter)
         take_block(run, task, body);
         break;
     case TAG_PIECE_SENT:
-        mark_take_piece(run, &body);
+        mark_take_piece(run, task, &body);
         break;
     case TAG_HELD:
         mark_take_held(run, task, &body);

@@ -120,14 +120,18 @@ static void save_if_whole(struct run *run)
                  .kind = EVENT_SAVED, .number = mark->number, .step = mark->state.step, .seconds = seconds});
 }
 
-/* Each trail ends with the digest of its task's atoms. */
+/* A trail ends with the digest of its task's atoms. */
+static uint64_t end_of_trail(const struct bytes *trail)
+{
+    struct reader last = reader_of(trail->data + trail->size - sizeof(uint64_t), sizeof(uint64_t));
+    return (uint64_t)get_i64(&last);
+}
+
 static uint64_t replayed_digest(const struct intake *intake, const struct mark *mark)
 {
     uint64_t digest = state_digest(&mark->state);
-    for (const struct bytes *trail = intake->trails; trail < intake->trails + intake->tasks; trail++) {
-        struct reader last = reader_of(trail->data + trail->size - sizeof digest, sizeof digest);
-        digest += (uint64_t)get_i64(&last);
-    }
+    for (int task = 0; task < intake->tasks; task++)
+        digest += end_of_trail(&intake->trails[task]);
     return digest;
 }
 
@@ -179,10 +183,15 @@ void mark_snapshot(struct run *run, struct reader *entry)
     hold_if_whole(run);
 }
 
-void mark_take_piece(struct run *run, struct reader *body)
+void mark_take_piece(struct run *run, int task, struct reader *body)
 {
     struct intake *intake = &run->intake;
-    intake->atoms_digest += (uint64_t)get_i64(body);
+    uint64_t digest = (uint64_t)get_i64(body);
+    if (run->coordinator->assignment.trail && digest != end_of_trail(&intake->trails[task])) {
+        intake_refuse_piece(run, task);
+        return;
+    }
+    intake->atoms_digest += digest;
     intake->save_seconds = fmax(intake->save_seconds, get_f64(body));
     intake->pieces_sent++;
     save_if_whole(run);

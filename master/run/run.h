@@ -158,6 +158,8 @@ void intake_tick(struct run *run);
 void intake_free(struct intake *intake);
 /* False once the epoch from which the intake stems is over. */
 bool intake_is_current(const struct run *run);
+/* As if the task had crashed, so the run goes back to the last snapshot. */
+void intake_refuse_piece(struct run *run, int task);
 void intake_tell(struct run *run, struct coordinator_event event);
 
 /* journal.c: task 0's account of the run, joined with every task's atoms, into the result files. */
@@ -170,7 +172,7 @@ void journal_forget(struct intake *intake);
 struct mark *mark_find(const struct run *run, int64_t number);
 void marks_free(struct run *run);
 void mark_snapshot(struct run *run, struct reader *entry);
-void mark_take_piece(struct run *run, struct reader *body);
+void mark_take_piece(struct run *run, int task, struct reader *body);
 void mark_take_held(struct run *run, int task, struct reader *body);
 bool mark_save_start(struct run *run, struct error *err);
 

@@ -107,6 +107,7 @@ static void describe_counts(const struct run *run, json_t *out)
     set_count(out, "checkpoints", run->figures.checkpoints);
     set_count(out, "recoveries", run->coordinator->recoveries);
     set_count(out, "migrations", run->coordinator->migrations);
+    set_count(out, "steps_verified", run->coordinator->audit.steps_done);
     if (run->status == STATUS_FAILED)
         set_text(out, "error", run->err.text);
 }
@@ -193,8 +194,6 @@ json_t *status_summarise(const struct run *run)
     describe_counts(run, out);
     if (run->status != STATUS_FAILED && run->store.kept_count > 0)
         json_object_set_new(out, "digest", describe_digest(run->store.kept[0].digest));
-    if (run->options->verify > 0)
-        set_count(out, "steps_verified", c->audit.steps_done);
     describe_work(&run->figures, out);
     return out;
 }
