@@ -15,8 +15,7 @@ enum { CLUSTER = 4 };
 enum arrangement {
     /* place: a quad (x, y, z, species) for each slot. force: likewise (x, y, z, unused). */
     ARRANGE_ROWS,
-    /* place: the quads x, y, z and species. force: the vectors x, y and z, whose quads add up to the force.
-     */
+    /* place: the quads x, y, z and species. force: the quads x and y, and two that add up to z. */
     ARRANGE_TILES,
 };
 
@@ -56,8 +55,18 @@ struct bounds {
     double low[3], high[3];
 };
 
+/* In cutoffs: what any list allows for the rounding of distances. */
+#define ROUNDING 1e-4
+
+/* Between two passes, no two atoms in reach have come closer by more than `total` has grown. */
+struct closing {
+    double total;  /* since the list build */
+    double latest; /* its last growth */
+};
+
 struct domain {
     double cutoff, reach; /* reach = cutoff + skin; it may change at a list build */
+    double cluster_width; /* of a typical one */
     struct quanta quanta;
     size_t own_clusters, clusters;
     size_t first_remote; /* ghost clusters from here on come from other tasks */
@@ -75,6 +84,8 @@ struct domain {
 
     /* Of the present pass. The sums start at zero, and those on ghosts go back to their owners. */
     enum detail detail;
+    /* Only for a potential that prunes. The first leaves out other tasks' atoms, and so serves `interior`. */
+    struct closing closing_here, closing;
     __int128 energy;
     struct share *shares; /* of each slot */
 };

@@ -38,7 +38,9 @@ void frame_set(struct frame *frame, const struct box *box, const struct domain *
     frame->box = *box;
     frame->tilted = box_is_tilted(box);
     set_gradients(frame);
+    frame->walled = false;
     for (int axis = 0; axis < 3; axis++) {
+        frame->walled |= box->boundary[axis] == BOUNDARY_WALL;
         frame->height[axis] = box_height(box, axis);
         set_clearance(frame, axis, FARTHEST_POSITION * domain->cutoff);
         for (int c = 0; c < 3; c++) {

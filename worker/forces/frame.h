@@ -10,7 +10,7 @@
 
 struct frame {
     struct box box;
-    bool tilted;
+    bool tilted, walled;
     double gradient[3][3]; /* of each fraction */
     double height[3];
     /* Each edge is rounded once, so that both atoms of a pair see the same separation. */

@@ -50,13 +50,13 @@ INLINE void store_rows(vector3 *row, int count, struct triple rows)
     UNROLL for (int n = 0; n < 9; n++) if (n < 3 * count) row[n / 3][n % 3] = rows.part[n / 4][n % 4];
 }
 
-/* Bit l is set where lane l of a comparison holds. */
+/* Bit l is set where lane l is negative, as a comparison that holds is. */
 INLINE unsigned lanes_of(long_quad holds)
 {
 #if X86_BITS >= 256
     return (unsigned)_mm256_movemask_pd((__m256d)holds);
 #else
-    return (unsigned)((holds[0] & 1) | (holds[1] & 2) | (holds[2] & 4) | (holds[3] & 8));
+    return (unsigned)((holds[0] < 0) | (holds[1] < 0) << 1 | (holds[2] < 0) << 2 | (holds[3] < 0) << 3);
 #endif
 }
 
@@ -71,12 +71,16 @@ INLINE double_quad to_doubles(quad q)
 #endif
 }
 
-/* The low bits of the nearest integer, for |x| < 2^83. */
+/* The low bits of the nearest integer, for a position in quanta. */
 INLINE quad quantise(double_quad x)
 {
+#if X86_BITS == 512 && !defined DOUBLE
+    return (quad)_mm256_cvtepi64_epi32(_mm256_cvtpd_epi64(x));
+#else
     const double_quad rounder = DOUBLE_ROUNDER - (double_quad){0}, turns = x + 0x1p32 * DOUBLE_ROUNDER;
     const word_quad low = (word_quad)(x - (turns - 0x1p32 * DOUBLE_ROUNDER) + rounder);
     return __builtin_convertvector(PICK(low, low - (word_quad)rounder + ((word_quad)turns << 32)), quad);
+#endif
 }
 
 INLINE void transpose_quads(quad m[4])
@@ -92,24 +96,20 @@ INLINE void transpose_quads(quad m[4])
 /* ---- The two arrangements ---- */
 
 /* Quads in a cluster's force, and in its sum. */
-#define FORCE_QUADS(tiles) ((tiles) ? 3 * QUADS : CLUSTER)
-#define SUM_QUADS(tiles) (CLUSTER - (tiles))
-
 /* Gives x, y and z. */
 INLINE void load_sums(quad sum[4], const void *force, size_t cluster, bool tiles)
 {
-    const quad *from = (const quad *)force + cluster * FORCE_QUADS(tiles);
-    UNROLL for (int k = 0; k < SUM_QUADS(tiles); k++) sum[k] =
-        tiles ? sum_of_quads(((const uvec *)from)[k]) : from[k];
-    if (!tiles)
+    UNROLL for (size_t k = 0; k < 4; k++) sum[k] = ((const quad *)force)[4 * cluster + k];
+    if (tiles)
+        sum[2] += sum[3];
+    else
         transpose_quads(sum);
 }
 
-INLINE void clear_sums(void *force, size_t cluster, bool tiles)
+INLINE void clear_sums(void *force, size_t cluster)
 {
-    uvec *sums = (uvec *)((quad *)force + cluster * FORCE_QUADS(tiles));
-    const int vectors = FORCE_QUADS(tiles) / QUADS;
-    UNROLL for (int k = 0; k < vectors; k++) sums[k] = (uvec){0};
+    uvec *sums = (uvec *)((quad *)force + 4 * cluster);
+    UNROLL for (int k = 0; k < 4 / QUADS; k++) sums[k] = (uvec){0};
 }
 
 INLINE void read_force(const struct patch *patch, size_t cluster, __int128 force[3][CLUSTER], bool tiles)
@@ -132,7 +132,7 @@ struct sweep {
     vector3 *position, *velocity;
     quad *place, *anchor;
     void *force;
-    double kick[2], per_length, longest_step;
+    double kick[2], per_length, cutoff2;
     int kicks;
     bool any_wide, alike;
     double_quad per_mass; /* if all are alike */
@@ -182,27 +182,46 @@ static __attribute__((cold, noinline)) void find_runaway(struct patch *patch, co
 {
     for (size_t row = home->first_row; row < home->first_row + home->count; row++) {
         const double x = factor * along[row][0], y = factor * along[row][1], z = factor * along[row][2];
-        const double limit = patch->domain.cutoff;
-        if (!(fabs(x) < limit && fabs(y) < limit && fabs(z) < limit))
-            patch_run_away(patch, row, sqrt(x * x + y * y + z * z));
+        const double step2 = x * x + y * y + z * z;
+        if (!(step2 < patch->domain.cutoff * patch->domain.cutoff))
+            patch_run_away(patch, row, sqrt(step2));
     }
 }
 
-/* Returns the new positions, by axis. */
-INLINE struct triple drift(const struct sweep *s, const struct home *home, int count, struct triple along)
+INLINE double_quad larger(double_quad a, double_quad b)
 {
-    struct triple position = load_rows(s->position + home->first_row, count);
-    long_quad short_enough = ~(long_quad){0};
+#if X86_BITS >= 256
+    return _mm256_max_pd(a, b);
+#else
+    const long_quad first = a > b;
+    return (double_quad)((first & (long_quad)a) | (~first & (long_quad)b));
+#endif
+}
+
+INLINE double largest_root(double_quad squares)
+{
+    return sqrt(fmax(fmax(squares[0], squares[1]), fmax(squares[2], squares[3])));
+}
+
+INLINE double_quad square_lengths(struct triple axes)
+{
+    return axes.part[0] * axes.part[0] + axes.part[1] * axes.part[1] + axes.part[2] * axes.part[2];
+}
+
+/* Returns the squares of the steps. */
+INLINE double_quad drift(const struct sweep *s, const struct home *home, int count, struct triple along)
+{
+    struct triple position = load_rows(s->position + home->first_row, count), step;
     UNROLL for (int k = 0; k < 3; k++)
     {
-        const double_quad step = s->move.factor * along.part[k];
-        short_enough &= (double_quad)((long_quad)step & INT64_MAX) < s->longest_step;
-        position.part[k] += step;
+        step.part[k] = s->move.factor * along.part[k];
+        position.part[k] += step.part[k];
     }
-    if (UNLIKELY(lanes_of(short_enough) != 0xf))
-        find_runaway(s->patch, home, s->move.along, s->move.factor);
     store_rows(s->position + home->first_row, count, position);
-    return to_axes(position);
+    const double_quad step2 = square_lengths(to_axes(step));
+    if (UNLIKELY(lanes_of(step2 < s->cutoff2) != 0xf))
+        find_runaway(s->patch, home, s->move.along, s->move.factor);
+    return step2;
 }
 
 INLINE struct triple strain_of(const struct move *move, struct triple axes)
@@ -217,14 +236,13 @@ INLINE struct triple strain_of(const struct move *move, struct triple axes)
     return change;
 }
 
-INLINE struct triple stretch(const struct sweep *s, const struct home *home, int count)
+INLINE void stretch(const struct sweep *s, const struct home *home, int count)
 {
     struct triple position = to_axes(load_rows(s->position + home->first_row, count)), inside;
     UNROLL for (int c = 0; c < 3; c++) inside.part[c] = position.part[c] - s->move.origin[c];
     const struct triple change = strain_of(&s->move, inside);
     UNROLL for (int c = 0; c < 3; c++) position.part[c] += change.part[c] + s->move.shift[c];
     store_rows(s->position + home->first_row, count, to_rows(position));
-    return position;
 }
 
 INLINE struct triple keep_inside(const struct sweep *s, struct home *home, int count, struct triple position)
@@ -235,16 +253,16 @@ INLINE struct triple keep_inside(const struct sweep *s, struct home *home, int c
         depth.part[0] += frame->slant[0][1] * position.part[1] + frame->slant[0][2] * position.part[2];
         depth.part[1] += frame->slant[1][2] * position.part[2];
     }
-    long_quad clear = ~(long_quad){0};
-    UNROLL for (int c = 0; c < 3; c++) clear &=
-        (depth.part[c] > frame->low[c]) & (depth.part[c] < frame->high[c]);
-    const unsigned lanes = lanes_of(clear);
-    if (!UNLIKELY(lanes != 0xf))
+    /* Signs combine faster than comparisons do. */
+    long_quad outside = {0};
+    UNROLL for (int c = 0; c < 3; c++) outside |=
+        (long_quad)(depth.part[c] - frame->low[c]) | (long_quad)(frame->high[c] - depth.part[c]);
+    const unsigned lanes = lanes_of(outside);
+    if (!UNLIKELY(lanes != 0))
         return position;
     for (int slot = 0; slot < count; slot++)
-        if (!(lanes >> slot & 1))
-            patch_meet_faces(s->patch, home, slot,
-                             s->move.along ? s->move.along[home->first_row + slot] : NULL);
+        if (lanes >> slot & 1)
+            patch_meet_faces(s->patch, home, slot, &s->move);
     return to_axes(load_rows(s->position + home->first_row, count));
 }
 
@@ -271,65 +289,72 @@ INLINE void find_places(quad place[4], const struct sweep *s, const struct home 
     }
 }
 
+/* From the anchors to the places that are stored. */
+INLINE struct triple way_gone(const quad *places, const quad *anchors, size_t cluster, bool tiles)
+{
+    quad place[4];
+    struct triple gone;
+    UNROLL for (int k = 0; k < 4; k++) place[k] = places[4 * cluster + k];
+    if (!tiles)
+        transpose_quads(place);
+    UNROLL for (int c = 0; c < 3; c++) gone.part[c] = to_doubles(place[c] - anchors[3 * cluster + c]);
+    return gone;
+}
+
 /* The way that an atom has gone by itself stretches with the box. */
 INLINE void carry_anchors(const struct sweep *s, size_t cluster, const quad place[4], bool tiles)
 {
-    quad old[4], *anchor = s->anchor + 3 * cluster;
-    struct triple gone;
-    UNROLL for (int k = 0; k < 4; k++) old[k] = s->place[4 * cluster + k];
-    if (!tiles)
-        transpose_quads(old);
-    UNROLL for (int c = 0; c < 3; c++) gone.part[c] = to_doubles(old[c] - anchor[c]);
-    const struct triple change = strain_of(&s->move, gone);
-    UNROLL for (int c = 0; c < 3; c++) anchor[c] = place[c] - quantise(gone.part[c] + change.part[c]);
+    const struct triple gone = way_gone(s->place, s->anchor, cluster, tiles),
+                        change = strain_of(&s->move, gone);
+    UNROLL for (int c = 0; c < 3; c++) s->anchor[3 * cluster + c] =
+        place[c] - quantise(gone.part[c] + change.part[c]);
 }
 
-INLINE real_quad larger(real_quad a, real_quad b)
+INLINE double farthest(const struct patch *patch, bool tiles)
 {
-    const signed_quad first = a > b;
-    return (real_quad)((first & (signed_quad)a) | (~first & (signed_quad)b));
+    double_quad most = {0};
+    for (size_t cluster = 0; cluster < patch->domain.own_clusters; cluster++)
+        most = larger(most, square_lengths(way_gone(patch->domain.place, patch->anchor, cluster, tiles)));
+    return largest_root(most) / patch->domain.quanta.length;
 }
 
-/* Returns the square of each slot's distance from its anchor. */
-INLINE real_quad move_cluster(const struct sweep *s, struct home *home, size_t cluster, enum move_kind kind,
-                              bool tiles)
+/* Changes velocities and positions. Returns the squares of the steps, if there are any. */
+INLINE double_quad advance(const struct sweep *s, const struct home *home, size_t cluster,
+                           enum move_kind kind, bool tiles)
 {
     const int count = home->count;
-    struct triple along = {{{0}}}, position;
-    if (kind == MOVE_DRIFT || (kind != MOVE_AFFINE && s->kicks > 0))
-        along = kick(s, home, cluster, count, tiles);
-    if (kind == MOVE_KICK)
-        return (real_quad){0};
+    if (kind == MOVE_DRIFT)
+        return drift(s, home, count, kick(s, home, cluster, count, tiles));
+    if (kind == MOVE_AFFINE)
+        stretch(s, home, count);
+    else if (s->kicks > 0)
+        kick(s, home, cluster, count, tiles);
     if (kind == MOVE_ALONG)
-        along = load_rows(s->move.along + home->first_row, count);
-    if (kind == MOVE_NONE || kind == MOVE_ANCHOR)
-        position = to_axes(load_rows(s->position + home->first_row, count));
-    else
-        position = keep_inside(s, home, count,
-                               kind == MOVE_AFFINE ? stretch(s, home, count) : drift(s, home, count, along));
+        return drift(s, home, count, load_rows(s->move.along + home->first_row, count));
+    return (double_quad){0};
+}
 
-    quad place[4], *anchor = s->anchor + 3 * cluster;
+INLINE void write_places(const struct sweep *s, struct home *home, size_t cluster, enum move_kind kind,
+                         bool tiles)
+{
+    struct triple position = to_axes(load_rows(s->position + home->first_row, home->count));
+    if (kind != MOVE_NONE && kind != MOVE_ANCHOR)
+        position = keep_inside(s, home, home->count, position);
+    quad place[4];
     find_places(place, s, home, position);
     if (kind == MOVE_AFFINE)
         carry_anchors(s, cluster, place, tiles);
     else
-        clear_sums(s->force, cluster, tiles);
-    real_quad gone2 = {0};
-    UNROLL for (int c = 0; c < 3; c++)
-    {
-        if (kind == MOVE_ANCHOR)
-            anchor[c] = place[c];
-        const quad way = place[c] - anchor[c];
-        const real_quad gone = PICK(__builtin_convertvector((signed_quad)way, real_quad), to_doubles(way));
-        gone2 += gone * gone;
+        clear_sums(s->force, cluster);
+    if (kind == MOVE_ANCHOR) {
+        UNROLL for (int c = 0; c < 3; c++) s->anchor[3 * cluster + c] = place[c];
     }
     if (!tiles)
         transpose_quads(place);
     UNROLL for (int k = 0; k < 4; k++) s->place[4 * cluster + k] = place[k];
-    return gone2;
 }
 
-INLINE void sweep(struct patch *patch, const struct move *move, enum move_kind kind, bool tiles)
+INLINE double sweep(struct patch *patch, const struct move *move, enum move_kind kind, bool tiles)
 {
     const struct atom_view atoms = atoms_view(&patch->atoms);
     struct sweep s = {.patch = patch,
@@ -342,7 +367,7 @@ INLINE void sweep(struct patch *patch, const struct move *move, enum move_kind k
                       .force = patch->domain.force,
                       .kick = {patch->kick[0], patch->kick[1]},
                       .per_length = patch->domain.quanta.length,
-                      .longest_step = patch->domain.cutoff,
+                      .cutoff2 = patch->domain.cutoff * patch->domain.cutoff,
                       .kicks = patch->kicks,
                       .any_wide = patch->wide.count > 0,
                       .alike = patch->setup->job->species_count == 1 && patch->held_groups == 0,
@@ -350,20 +375,24 @@ INLINE void sweep(struct patch *patch, const struct move *move, enum move_kind k
     if (kind == MOVE_DRIFT)
         s.move.along = atoms.velocity;
     struct home *home = patch->home;
-    real_quad most = {0};
-    for (size_t cluster = 0, own = patch->domain.own_clusters; cluster < own; cluster++)
-        most = larger(most, move_cluster(&s, &home[cluster], cluster, kind, tiles));
-    if (kind != MOVE_KICK)
-        patch->farthest = sqrt(fmax(fmax(most[0], most[1]), fmax(most[2], most[3]))) / s.per_length;
+    double_quad most = {0};
+    /* Two short loops overlap their turns better than a long one. A block stays in the first cache. */
+    enum { BLOCK = 32 };
+    for (size_t first = 0, own = patch->domain.own_clusters; first < own; first += BLOCK) {
+        const size_t end = first + BLOCK < own ? first + BLOCK : own;
+        for (size_t cluster = first; cluster < end; cluster++)
+            most = larger(most, advance(&s, &home[cluster], cluster, kind, tiles));
+        for (size_t cluster = first; kind != MOVE_KICK && cluster < end; cluster++)
+            write_places(&s, &home[cluster], cluster, kind, tiles);
+    }
+    return largest_root(most);
 }
 
-INLINE void move_atoms(struct patch *patch, const struct move *move, bool tiles)
+INLINE double move_atoms(struct patch *patch, const struct move *move, bool tiles)
 {
     /* The usual move has a loop of its own. */
-    if (move->kind == MOVE_DRIFT)
-        sweep(patch, move, MOVE_DRIFT, tiles);
-    else
-        sweep(patch, move, move->kind, tiles);
+    return move->kind == MOVE_DRIFT ? sweep(patch, move, MOVE_DRIFT, tiles)
+                                    : sweep(patch, move, move->kind, tiles);
 }
 
 /* ---- Ghosts ---- */
@@ -410,8 +439,7 @@ INLINE void add_sums(struct patch *patch, const uint32_t *clusters, size_t count
     quad *force = patch->domain.force;
     for (size_t n = 0; n < count; n++) {
         const quad *from = (const quad *)sums + 3 * n;
-        quad sum[4] = {from[0], from[1], from[2], {0}},
-             *to = force + (size_t)clusters[n] * FORCE_QUADS(tiles);
+        quad sum[4] = {from[0], from[1], from[2], {0}}, *to = force + (size_t)clusters[n] * 4;
         quad excess = ((sum[0] + limit) | (sum[1] + limit) | (sum[2] + limit)) & ~(2 * limit - 1);
         excess |= MIX(excess, excess, 2, 3, 0, 1);
         if (UNLIKELY((excess[0] | excess[1]) != 0)) {
@@ -420,14 +448,18 @@ INLINE void add_sums(struct patch *patch, const uint32_t *clusters, size_t count
         }
         if (!tiles)
             transpose_quads(sum);
-        UNROLL for (int k = 0; k < SUM_QUADS(tiles); k++) to[tiles ? k * QUADS : k] += sum[k];
+        UNROLL for (int k = 0; k < 4; k++) to[k] += sum[k];
     }
 }
 
 #define DEFINE_MOVER(name, tiles)                                                                         \
-    static void name##_move(struct patch *patch, const struct move *move)                                 \
+    static double name##_move(struct patch *patch, const struct move *move)                               \
     {                                                                                                     \
-        move_atoms(patch, move, tiles);                                                                   \
+        return move_atoms(patch, move, tiles);                                                            \
+    }                                                                                                     \
+    static double name##_farthest(const struct patch *patch)                                              \
+    {                                                                                                     \
+        return farthest(patch, tiles);                                                                    \
     }                                                                                                     \
     static void name##_copy(const struct domain *domain, const uint32_t *clusters, size_t count,          \
                             const unsigned __int128 shift[3], void *out)                                  \
@@ -448,9 +480,10 @@ INLINE void add_sums(struct patch *patch, const uint32_t *clusters, size_t count
         read_force(patch, cluster, force, tiles);                                                         \
     }                                                                                                     \
     const struct mover KERNEL(name) = {CLUSTER * sizeof(quad),                                            \
-                                       FORCE_QUADS(tiles) * sizeof(quad),                                 \
+                                       4 * sizeof(quad),                                                  \
                                        3 * sizeof(quad),                                                  \
                                        name##_move,                                                       \
+                                       name##_farthest,                                                   \
                                        name##_copy,                                                       \
                                        name##_take,                                                       \
                                        name##_add,                                                        \

@@ -26,8 +26,10 @@ struct mover {
     /* Bytes of one cluster. Its sums are three quads, x, y and z, on any SIMD level. */
     size_t place_size, force_size, sums_size;
 
-    /* One pass over the own atoms. */
-    void (*move)(struct patch *patch, const struct move *move);
+    /* One pass over the own atoms. Returns the longest step of a MOVE_DRIFT or MOVE_ALONG, walls aside. */
+    double (*move)(struct patch *patch, const struct move *move);
+    /* Of any own atom from its anchor. */
+    double (*farthest)(const struct patch *patch);
     /* Writes the places of the listed clusters, shifted. */
     void (*copy_places)(const struct domain *domain, const uint32_t *clusters, size_t count,
                         const unsigned __int128 shift[3], void *out);
@@ -43,8 +45,8 @@ struct mover {
 /* Makes the move, and notes what that leaves. */
 void patch_move(struct patch *patch, const struct move *move);
 
-/* For a move's rare cases. The first takes an atom that may have reached a face; `along` may be NULL. */
-void patch_meet_faces(struct patch *patch, struct home *home, int slot, double *along);
+/* For a move's rare cases. The first takes an atom that may have reached a face. */
+void patch_meet_faces(struct patch *patch, struct home *home, int slot, const struct move *move);
 void patch_run_away(struct patch *patch, size_t row, double distance);
 
 #endif

@@ -6,10 +6,21 @@
 #include "worker/forces/dynamics.h"
 #include "worker/forces/mover.h"
 
+/* In cutoffs: more than a position can be rounded by, even at FARTHEST_POSITION. */
+static const double STEP_ROUNDING = 1e-5;
+
 void patch_move(struct patch *patch, const struct move *move)
 {
     REQUIRE(patch->kicks == 0 || !patch->ready);
-    patch->mover->move(patch, move);
+    patch->longest_bounce = 0;
+    const double free_step = patch->mover->move(patch, move), step = fmax(free_step, patch->longest_bounce);
+    if (step > 0) {
+        const double bound = step + STEP_ROUNDING * patch->domain.cutoff;
+        patch->farthest += bound;
+        patch->closed += 2 * bound;
+    }
+    if (move->kind == MOVE_ANCHOR)
+        patch->farthest = 0;
     if (move->kind == MOVE_AFFINE)
         return;
     patch->kicks = 0;
@@ -39,14 +50,26 @@ static bool wrap(struct patch *patch, size_t row, double position[3], int32_t im
     return false;
 }
 
-void patch_meet_faces(struct patch *patch, struct home *home, int slot, double *along)
+/* An atom that starts beyond a wall ends up farther away than its step is long. */
+static void bounce(struct patch *patch, double position[3], double along[3], double factor)
+{
+    double start[3], way2 = 0;
+    for (int c = 0; c < 3; c++)
+        start[c] = position[c] - factor * along[c];
+    frame_mirror(&patch->frame, position, along);
+    for (int c = 0; c < 3; c++)
+        way2 += (position[c] - start[c]) * (position[c] - start[c]);
+    patch->longest_bounce = fmax(patch->longest_bounce, sqrt(way2));
+}
+
+void patch_meet_faces(struct patch *patch, struct home *home, int slot, const struct move *move)
 {
     const size_t row = home->first_row + (size_t)slot;
     double *position = ((vector3 *)columns_data(&patch->atoms, COLUMN_POSITION))[row];
     int32_t *image = ((image3 *)columns_data(&patch->atoms, COLUMN_IMAGE))[row];
     const int64_t before[3] = {image[0], image[1], image[2]};
-    if (along != NULL)
-        frame_mirror(&patch->frame, position, along);
+    if (move->along != NULL && patch->frame.walled)
+        bounce(patch, position, move->along[row], move->factor);
     if (!wrap(patch, row, position, image))
         return;
     const int end = slot + 1 == home->count ? CLUSTER : slot + 1;
@@ -107,13 +130,18 @@ void dynamics_change_box(struct dynamics *dynamics, const struct box *box)
     struct patch *patch = &dynamics->patch;
     struct move move = {.kind = MOVE_AFFINE};
     frame_strain(&patch->frame, box, move.strain);
+    double strain = 0;
     for (int c = 0; c < 3; c++) {
         move.origin[c] = patch->frame.box.origin[c];
         move.shift[c] = box->origin[c] - move.origin[c];
+        for (int from = 0; from < 3; from++)
+            strain += fabs(move.strain[from][c]);
     }
     patch->setup->state->box = *box;
     frame_set(&patch->frame, box, &patch->domain);
     patch->box_changes++;
+    patch->farthest *= 1 + strain;
+    patch->closed += strain * patch->domain.reach;
     patch_move(patch, &move);
 }
 

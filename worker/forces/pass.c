@@ -32,25 +32,45 @@ static bool work_inside(struct patch *patch, size_t *slices_done)
     return true;
 }
 
+static void add_closing(struct closing *closing, double distance)
+{
+    if (distance > 0)
+        *closing = (struct closing){closing->total + distance, distance};
+}
+
+/* The largest of these over all tasks. Doubles that are not negative have the order of their bits. */
+union news {
+    struct {
+        int64_t stale;
+        double closed, per_width;
+    };
+    int64_t words[3];
+};
+
 static bool run_pass(struct patch *patch, enum detail detail)
 {
     struct team *team = patch->setup->team;
     const bool stale_here = lists_are_stale(patch);
-    int64_t stale = stale_here;
+    union news news = {{stale_here, patch->closed, patch->sorting.width > 0 ? 1 / patch->sorting.width : 0}};
     size_t slices_done = 0;
-    team_reduce_begin(team, (struct reduction){.largest = &stale, .largest_count = 1});
+    add_closing(&patch->domain.closing_here, patch->closed);
+    patch->closed = 0;
+    team_reduce_begin(team, (struct reduction){.largest = news.words, .largest_count = COUNT_OF(news.words)});
     halo_send_places(patch, stale_here);
     if (!stale_here)
         clear_sums(patch, detail);
-    while (!stale_here && !(team_reduce_poll(team) && (stale || halo_has_places(patch))) &&
+    while (!stale_here && !(team_reduce_poll(team) && (news.stale || halo_has_places(patch))) &&
            work_inside(patch, &slices_done))
         continue;
     if (!team_reduce_end(team) || !halo_receive_places(patch))
         return false;
-    if (stale) {
+    add_closing(&patch->domain.closing, news.closed);
+    if (news.stale) {
         /* What the dropped work found may be an artefact of the old lists. */
         patch->failed = false;
         slices_done = 0;
+        if (patch->kind->prunes && news.closed > 0 && news.per_width > 0)
+            fit_skin(patch, news.closed, 1 / news.per_width);
         if (!rebuild(patch))
             return false;
         clear_sums(patch, detail);

@@ -49,11 +49,13 @@ struct patch {
     int kicks;
 
     double skin;
-    struct box built_in; /* the box at the last list build */
-    double farthest;     /* of any own atom from its anchor */
-    int box_changes;     /* since the list build */
-    bool stale;          /* for a reason other than those three */
-    bool ready;          /* for a pass: own places are written, and own forces are zero */
+    struct box built_in;   /* the box at the last list build */
+    double farthest;       /* no own atom is farther from its anchor */
+    double closed;         /* the most by which two own atoms have come closer since the last pass */
+    double longest_bounce; /* in the present move */
+    int box_changes;       /* since the list build */
+    bool stale;            /* for a reason other than those three */
+    bool ready;            /* for a pass: own places are written, and own forces are zero */
 
     bool failed;
     struct error failure;

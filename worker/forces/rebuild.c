@@ -8,14 +8,12 @@
 #include "worker/forces/mover.h"
 #include "worker/forces/search_kind.h"
 
-/* In cutoffs: what the reach allows for rounding. Each change of the box costs the anchors a quantum or two.
- */
-static const double ROUNDING = 1e-4;
+/* Each change of the box costs the anchors a quantum or two, which ROUNDING has to cover. */
 enum { MOST_BOX_CHANGES = 1000 };
 /* Listed clusters must stay near enough for their coordinates to be subtracted. */
 static const double MOST_STRETCH = 0.1;
 
-bool lists_are_stale(const struct patch *patch)
+bool lists_are_stale(struct patch *patch)
 {
     if (patch->stale || patch->box_changes > MOST_BOX_CHANGES)
         return true;
@@ -33,7 +31,24 @@ bool lists_are_stale(const struct patch *patch)
             return true;
         shrinkage = 1 - 1 / (1 + growth + shear);
     }
-    return !(2 * patch->farthest + shrinkage * patch->domain.reach <= patch->skin);
+    const double allowed = (patch->skin - shrinkage * patch->domain.reach) / 2;
+    /* The sum of the longest steps is bound enough, most of the time. */
+    if (patch->farthest > allowed)
+        patch->farthest = patch->mover->farthest(patch);
+    return !(patch->farthest <= allowed);
+}
+
+/* Builds cost in inverse proportion to the skin, and pruning and ghosts in proportion. */
+void fit_skin(struct patch *patch, double each_step, double width)
+{
+    const struct domain *domain = &patch->domain;
+    const bool mixed = patch->setup->job->precision == PRECISION_MIXED;
+    /* An empty slot lies half a turn from its cluster, and must stay a cutoff from every listed one. A skin
+     * goes into the reach, and another into the atoms' moves. */
+    const double half_turn = 0x1p31 * (mixed ? 1 : FINER_LENGTH) / domain->quanta.length;
+    const double span = (half_turn - domain->cutoff) * (1 - MOST_STRETCH);
+    const double thickest = (span - (2 * WIDEST_CLUSTER + 1) * domain->cutoff) / 2;
+    patch->skin = fmin(fmax(sqrt(9 * each_step * width), 0.05 * domain->cutoff), thickest);
 }
 
 /* ---- Handing atoms over ---- */
@@ -166,6 +181,8 @@ bool rebuild(struct patch *patch)
     if (!hand_over(patch))
         return false;
     sort_into_clusters(patch);
+    domain->cluster_width = patch->sorting.width;
+    domain->closing_here.total = domain->closing.total = 0;
     label_slots(patch);
     if (!halo_plan(patch))
         return false;

@@ -5,9 +5,13 @@
 #include "worker/forces/patch.h"
 
 /* Whether a pair with one of this task's atoms might be missed, if the other has moved no farther. */
-bool lists_are_stale(const struct patch *patch);
+bool lists_are_stale(struct patch *patch);
 /* All tasks together: hands atoms to their owners, sorts them, chooses ghosts, and builds the lists. Every
  * cluster is then in place. False if the patch has failed or the team was interrupted. */
 bool rebuild(struct patch *patch);
+
+/* From the distance by which two atoms may close in a step, and the width of the densest clusters. All tasks
+ * give the same numbers, before `rebuild`. */
+void fit_skin(struct patch *patch, double each_step, double width);
 
 #endif

@@ -9,6 +9,8 @@
 
 /* A column is sorted to within this part of its width. */
 enum { SLICES = 16 };
+/* Columns are taken in bands so many wide, so that those which a pass is working on stay in the cache. */
+enum { BAND_BITS = 3 };
 enum { MOST_DIGIT_BITS = 12 };
 /* In cutoffs. */
 static const double NARROWEST_COLUMN = 0.05;
@@ -81,14 +83,14 @@ static struct grid grid_over(const struct bounds *all, double width, size_t rows
 static void make_items(const struct grid *cells, struct atom_view atoms, uint64_t *item)
 {
     const struct grid grid = *cells;
+    const int band = grid.bits[1] < BAND_BITS ? grid.bits[1] : BAND_BITS;
     for (size_t row = 0; row < atoms.count; row++) {
-        uint64_t key = 0;
-        _Pragma("GCC unroll 3") for (int k = 0; k < 3; k++)
-        {
-            const int64_t cell =
-                (int64_t)((atoms.position[row][grid.axis[k]] - grid.origin[k]) * grid.scale[k]);
-            key = key << grid.bits[k] | ((uint64_t)cell & (((uint64_t)1 << grid.bits[k]) - 1));
-        }
+        uint64_t cell[3];
+        _Pragma("GCC unroll 3") for (int k = 0; k < 3; k++) cell[k] =
+            (uint64_t)(int64_t)((atoms.position[row][grid.axis[k]] - grid.origin[k]) * grid.scale[k]) &
+            (((uint64_t)1 << grid.bits[k]) - 1);
+        uint64_t key = cell[1] >> band << grid.bits[0] | cell[0];
+        key = (key << band | (cell[1] & ((1U << band) - 1))) << grid.bits[2] | cell[2];
         item[row] = key << grid.row_bits | row;
     }
 }

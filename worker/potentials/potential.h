@@ -19,6 +19,9 @@ struct potential_kind {
     enum arrangement arrangement;
     enum shell shell;
     double skin; /* the best for a hot, dense system, as a fraction of the cutoff */
+    /* Whether it cuts its lists down as it goes, by domain->closing. A thick skin then costs little, and the
+     * engine fits it to the atoms' speed. Needs ARRANGE_TILES. */
+    bool prunes;
 
     /* The domain has its cutoff and quanta.length, and no atoms yet. Sets quanta.force and quanta.energy from
      * the job alone, and may shorten the cutoff. NULL on failure. */

@@ -56,7 +56,7 @@ struct flying_tile {
 struct pipeline {
     const struct pair_potential *self;
     const struct places *place;
-    struct forces *force;
+    union forces *force;
     struct flying_tile tile[DEPTH];
 
     /* Loading. Past the last row come empty ones, which push the others out. */
@@ -75,6 +75,14 @@ struct pipeline {
     uint32_t *wide_row; /* where to note the next row that has a wide force */
 };
 
+/* The clusters of a row lie in a dozen places, more than the processor can follow by itself. */
+INLINE void fetch_ahead(const struct pipeline *p)
+{
+    const size_t tag = p->next[LOOK_AHEAD];
+    __builtin_prefetch(TAGGED(p->place, tag));
+    __builtin_prefetch(TAGGED(p->force, tag));
+}
+
 INLINE void load_tile(struct pipeline *p, struct flying_tile *tile)
 {
     if (UNLIKELY(p->next == p->stop)) {
@@ -89,6 +97,7 @@ INLINE void load_tile(struct pipeline *p, struct flying_tile *tile)
         separate(&p->atoms, own, tile->apart);
         skip_pairs(tile->apart, counted_already(empty ? CLUSTER : strip_of(row->own)));
     } else {
+        fetch_ahead(p);
         tile->tag = *p->next++;
         separate(&p->atoms, TAGGED(p->place, tile->tag), tile->apart);
     }
@@ -109,11 +118,13 @@ INLINE const struct pairing *pairing_for(const struct pipeline *p, struct pairin
 
 INLINE void end_row(struct pipeline *p)
 {
+    uvec force[3];
     UNROLL for (int c = 0; c < 3; c++)
     {
-        p->force[cluster_of(p->own)].axis[c] += to_own_lanes(p->on_own[c], strip_of(p->own));
+        force[c] = to_own_lanes(p->on_own[c], strip_of(p->own));
         p->on_own[c] = (uvec){0};
     }
+    add_forces(&p->force[cluster_of(p->own)], force, 1);
     *p->wide_row = (uint32_t)p->rows_ended++;
     p->wide_row += below(p->largest_size, splat(p->self->narrow_size)) != ALL_LANES;
     p->largest_size = splat(0);
@@ -127,14 +138,14 @@ INLINE void sum_tile(struct pipeline *p, const struct flying_tile *tile)
         p->own = tag;
         tag = tag_of(cluster_of(tag));
     }
-    struct forces *on_other = TAGGED(p->force, tag);
+    uvec force[3];
     p->largest_size = computed_here(vmax(p->largest_size, tile->size));
     UNROLL for (int c = 0; c < 3; c++)
     {
-        const uvec force = to_fix(tile->factor * tile->apart[c]);
-        p->on_own[c] = (uvec)computed_here((vec)(p->on_own[c] + force));
-        on_other->axis[c] -= force;
+        force[c] = to_fix(tile->factor * tile->apart[c]);
+        p->on_own[c] = (uvec)computed_here((vec)(p->on_own[c] + force[c]));
     }
+    add_forces(TAGGED(p->force, tag), force, (ufix)-1);
 }
 
 /* One turn: the tile in place `at` leaves, and a new one takes that place. */
@@ -161,16 +172,18 @@ INLINE void turn(struct pipeline *p, int at, struct coefficients of_strip[2], bo
 }
 
 /* Returns how many rows have to be revisited, and lists them. */
-INLINE size_t add_rows(const struct pair_potential *self, struct domain *domain, const struct tile_list *list,
-                       const struct row *row, size_t rows, uint32_t *revisit, struct variant variant)
+INLINE size_t add_rows(const struct pair_potential *self, struct domain *domain, struct rows slice,
+                       uint32_t *revisit, struct variant variant)
 {
+    const struct row *row = slice.row;
+    const size_t rows = slice.count;
     struct coefficients of_strip[2];
     struct pipeline p = {.self = self,
                          .place = domain->place,
                          .force = domain->force,
                          .row = row,
                          .rows = rows,
-                         .other = list->other,
+                         .other = slice.other,
                          .for_term = pairing_of(self, &of_strip[0], variant.blocks),
                          .for_key = pairing_of(self, &of_strip[1], variant.blocks),
                          .own = row->own,
@@ -199,10 +212,9 @@ INLINE size_t add_rows(const struct pair_potential *self, struct domain *domain,
 /* Apart, so that each gets the registers to itself. */
 #define DEFINE_VARIANT(name, blocks, energy)                                                               \
     static __attribute__((noinline)) size_t name(const struct pair_potential *self, struct domain *domain, \
-                                                 const struct tile_list *list, const struct row *row,      \
-                                                 size_t rows, uint32_t *revisit)                           \
+                                                 struct rows slice, uint32_t *revisit)                     \
     {                                                                                                      \
-        return add_rows(self, domain, list, row, rows, revisit, (struct variant){blocks, energy});         \
+        return add_rows(self, domain, slice, revisit, (struct variant){blocks, energy});                   \
     }
 DEFINE_VARIANT(add_pure, 0, false)
 DEFINE_VARIANT(add_pure_with_energy, 0, true)
@@ -211,12 +223,9 @@ DEFINE_VARIANT(add_eight_species, 2, false)
 DEFINE_VARIANT(add_mixture, (self->species_count + 3) / 4, false)
 DEFINE_VARIANT(add_mixture_with_energy, (self->species_count + 3) / 4, true)
 
-static void add_slice(const struct pair_potential *self, struct domain *domain, const struct tile_list *list,
-                      size_t slice)
+static void add_slice(const struct pair_potential *self, struct domain *domain, struct rows slice)
 {
     const int blocks = blocks_of(self);
-    const struct row *row = list->row + list->slice_start[slice];
-    const size_t rows = list->slice_start[slice + 1] - list->slice_start[slice];
     __typeof__(&add_pure) add = blocks == 0 ? add_pure_with_energy : add_mixture_with_energy;
     if (domain->detail == DETAIL_NONE)
         add = blocks == 0   ? add_pure
@@ -224,30 +233,31 @@ static void add_slice(const struct pair_potential *self, struct domain *domain, 
               : blocks == 2 ? add_eight_species
                             : add_mixture;
     uint32_t revisit[SLICE_ROWS + 1];
-    for (size_t n = 0, count = add(self, domain, list, row, rows, revisit); n < count; n++)
-        revisit_row(self, domain, list, row + revisit[n]);
+    for (size_t n = 0, count = add(self, domain, slice, revisit); n < count; n++)
+        revisit_row(self, domain, slice.other, slice.row + revisit[n]);
 }
 
 static bool pair_interior(void *potential, struct domain *domain, size_t slice)
 {
-    const struct pair_potential *self = potential;
+    struct pair_potential *self = potential;
     if (slice >= self->lists.interior.slices)
         return false;
-    add_slice(self, domain, &self->lists.interior, slice);
+    add_slice(self, domain, tile_list_rows(&self->lists.interior, slice, domain, domain->closing_here));
     return true;
 }
 
 static bool pair_compute(void *potential, struct domain *domain)
 {
-    const struct pair_potential *self = potential;
+    struct pair_potential *self = potential;
     for (size_t slice = 0; slice < self->lists.border.slices; slice++)
-        add_slice(self, domain, &self->lists.border, slice);
+        add_slice(self, domain, tile_list_rows(&self->lists.border, slice, domain, domain->closing));
     return true;
 }
 
 /* The fields of a potential_kind that all forms share. */
-#define PAIR_POTENTIAL_KIND                                                                        \
-    .arrangement = ARRANGE_TILES, .shell = SHELL_HALF, .skin = 0.1, .close = pair_potential_close, \
-    .build = pair_potential_build, .compute = pair_compute, .interior = pair_interior
+#define PAIR_POTENTIAL_KIND                                                                \
+    .arrangement = ARRANGE_TILES, .shell = SHELL_HALF, .skin = 0.2, .prunes = true,        \
+    .close = pair_potential_close, .build = pair_potential_build, .compute = pair_compute, \
+    .interior = pair_interior
 
 #endif

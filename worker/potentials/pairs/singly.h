@@ -8,7 +8,7 @@
 /* Moves a pair's force from the narrow sums to the wide ones. */
 static void widen(struct domain *domain, size_t i, size_t j, const vec force[3], int lane)
 {
-    struct forces *narrow = domain->force;
+    union forces *narrow = domain->force;
     for (int c = 0; c < 3; c++) {
         const ufix added = to_fix(force[c])[lane];
         narrow[i / CLUSTER].axis[c][i % CLUSTER] -= added;
@@ -32,7 +32,7 @@ static void share(struct domain *domain, size_t i, size_t j, __int128 energy, co
 }
 
 static __attribute__((noinline)) void revisit_row(const struct pair_potential *self, struct domain *domain,
-                                                  const struct tile_list *list, const struct row *row)
+                                                  const uint32_t *others, const struct row *row)
 {
     const struct places *place = domain->place, *own = &place[cluster_of(row->own)];
     const int strip = strip_of(row->own);
@@ -41,7 +41,7 @@ static __attribute__((noinline)) void revisit_row(const struct pair_potential *s
     load_coefficients(&of_strip, self, own, strip, blocks_of(self));
     struct pairing pairing = pairing_of(self, &of_strip, blocks_of(self));
     for (size_t k = 0; k <= row->tiles; k++) {
-        const size_t other = cluster_of(k == 0 ? row->own : list->other[row->first + k - 1]);
+        const size_t other = cluster_of(k == 0 ? row->own : others[row->first + k - 1]);
         vec apart[3];
         separate(&atoms, &place[other], apart);
         if (k == 0)

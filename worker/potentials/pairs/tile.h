@@ -15,8 +15,9 @@ struct places {
     fix species[CLUSTER];
 };
 
-struct forces {
-    uvec axis[3];
+union forces {
+    quad axis[4];
+    uvec part[CLUSTER / QUADS];
 };
 
 /* The coordinates of a strip's atoms, one to a quad. */
@@ -61,7 +62,7 @@ INLINE void skip_pairs(vec apart[3], ivec lanes)
     apart[0] = choose(lanes, splat(FAR_APART), apart[0]);
 }
 
-/* Takes what was summed on the strip's side to the lanes that its atoms have in a struct forces. */
+/* Takes what was summed on the strip's side to the lanes that its atoms have in a quad of forces. */
 INLINE uvec to_own_lanes(uvec force, int strip)
 {
 #if LANES == 16
@@ -70,6 +71,26 @@ INLINE uvec to_own_lanes(uvec force, int strip)
 #else
     force += SHUFFLE(force, force, 2, 3, 0, 1);
     return (force + SHUFFLE(force, force, 1, 0, 3, 2)) & (uvec)(LANE_NUMBERS % 4 == strip_atoms(strip));
+#endif
+}
+
+#define WHOLE(quad) QUAD_AT(4 * (quad), 0, 1, 2, 3)
+
+/* Adds `sign` times the sum of each vector's quads. Summing them here costs four operations more than keeping
+ * them apart, and takes a third of the memory, which is what a pass waits for. */
+INLINE void add_forces(union forces *to, const uvec force[3], ufix sign)
+{
+#if QUADS == 4
+    const uvec xy = __builtin_shufflevector(force[0], force[1], WHOLE(0), WHOLE(1), WHOLE(6), WHOLE(7)) +
+                    __builtin_shufflevector(force[0], force[1], WHOLE(2), WHOLE(3), WHOLE(4), WHOLE(5));
+    to->part[0] += sign * (__builtin_shufflevector(xy, force[2], WHOLE(0), WHOLE(2), WHOLE(4), WHOLE(5)) +
+                           __builtin_shufflevector(xy, force[2], WHOLE(1), WHOLE(3), WHOLE(6), WHOLE(7)));
+#elif QUADS == 2
+    to->part[0] += sign * (__builtin_shufflevector(force[0], force[1], WHOLE(0), WHOLE(3)) +
+                           __builtin_shufflevector(force[0], force[1], WHOLE(1), WHOLE(2)));
+    to->part[1] += sign * force[2];
+#else
+    UNROLL for (int c = 0; c < 3; c++) to->part[c] += sign * force[c];
 #endif
 }
 

@@ -1,5 +1,6 @@
-/* The tiles that hold a pair within reach. That is only a superset of the interacting pairs, so when it is
- * built changes no result. */
+/* Two lists of tiles. The long one holds every pair within reach, and is built seldom. Every few steps it is
+ * pruned to the tiles that could come within the cutoff before the next pruning, which costs a third of
+ * computing them. Both are only supersets of the interacting pairs, so their timing changes no result. */
 #ifndef WORKER_POTENTIALS_PAIRS_TILE_LIST_H
 #define WORKER_POTENTIALS_PAIRS_TILE_LIST_H
 
@@ -29,19 +30,27 @@ INLINE int strip_of(size_t tag)
 
 /* A strip, and its tiles with other clusters. */
 struct row {
-    uint32_t own, tiles;
-    size_t first;
+    uint32_t own, listed;
+    uint32_t first, tiles; /* of those kept, within the slice */
 };
 
 /* A slice is a stretch of rows that takes some 20 us. */
-enum { SLICE_ROWS = 1024, SLICE_TILES = 4096 };
+enum { SLICE_ROWS = 1024, SLICE_TILES = 8192 };
+
+/* The kept tags may be read this far past a slice's end. */
+enum { LOOK_AHEAD = 64 };
+
+struct slice {
+    size_t first_row, first_tile;
+    double good_until; /* the domain's `closing` up to which the kept tiles suffice */
+};
 
 struct tile_list {
     struct row *row;
-    uint32_t *other;     /* the tag of each tile's other cluster */
-    size_t *slice_start; /* each slice's first row, then the number of rows */
+    uint32_t *listed, *kept; /* the tag of each tile's other cluster */
+    struct slice *slice;     /* one more marks the end */
     size_t rows, tiles, slices;
-    size_t row_room, other_room, slice_room;
+    size_t row_room, listed_room, kept_room, slice_room;
 };
 
 /* Only the border has tiles with other tasks' atoms. */
@@ -49,9 +58,20 @@ struct tile_lists {
     struct tile_list interior, border;
 };
 
+/* What a pass needs of a slice. */
+struct rows {
+    const struct row *row;
+    size_t count;
+    const uint32_t *other;
+};
+
 #define tile_lists_build KERNEL(tile_lists_build)
 #define tile_lists_free KERNEL(tile_lists_free)
+#define tile_list_rows KERNEL(tile_list_rows)
 void tile_lists_build(struct tile_lists *lists, struct domain *domain);
 void tile_lists_free(struct tile_lists *lists);
+/* Prunes the slice if that is due. `closing` is the domain's, for the atoms that the list has. */
+struct rows tile_list_rows(struct tile_list *list, size_t slice, const struct domain *domain,
+                           struct closing closing);
 
 #endif
