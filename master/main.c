@@ -18,6 +18,7 @@ static const struct command {
 } commands[] = {
     {"init", command_init, "Write a commented run file to start from"},
     {"check", command_check, "Validate a run file, and print what would run"},
+    {"run", command_run, "Run a simulation, or resume it"},
     {"status", command_status, "Show the progress, hosts and tasks of a run"},
     {"view", command_view, "Serve a run's dashboard on this machine"},
     {"report", command_report, "Write a run's report as one HTML file"},
@@ -26,6 +27,7 @@ static const struct command {
     {"migrate", command_migrate, "Move a task to another host"},
     {"add-host", command_add_host, "Add a host to a live run"},
     {"drain", command_drain, "Move all work off a host, and release it"},
+    {"verify", command_verify, "Replay the stretch between the two checkpoints of a run"},
     {"schema", command_schema, "Print the JSON Schema of the run file"},
 };
 

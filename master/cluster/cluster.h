@@ -8,18 +8,8 @@
 #include <event2/event.h>
 #include <sys/types.h>
 
-#include "common/simd_level.h"
-#include "common/transport.h"
+#include "common/machine.h"
 #include "master/cluster/hostfile.h"
-
-/* What a host's sentinel finds out. */
-struct host_facts {
-    uint64_t machine; /* the same for hosts that share their cores */
-    int cores;        /* those that it may use */
-    enum simd_level simd;
-    double pace;      /* of one core, by a measurement of a few milliseconds; only ratios mean anything */
-    pid_t daemon_pid; /* 0 unless it is on the master's machine */
-};
 
 struct worker_end {
     int tid;
@@ -62,7 +52,7 @@ struct cluster;
 /* Learns the first hosts, and starts none. `base` uses the poll backend. Failure is the user's to mend. */
 struct cluster *cluster_open(const struct cluster_options *options, struct event_base *base,
                              struct cluster_listener listener, struct error *err);
-/* Ends all that it started, within moments. Accepts NULL. */
+/* Ends all that it started, within moments. Accepts NULL. Not from inside a listener's function. */
 void cluster_close(struct cluster *cluster);
 
 int cluster_host_count(const struct cluster *cluster);

@@ -1,0 +1,388 @@
+/* A host's start and its loss.
+ *
+ * PVM adds one host at a time, so the slow and doubtful part comes first: the keepers start side by side,
+ * over ssh where need be, and PVM hears of a host only once its keeper is ready to run the daemon. */
+#include <arpa/inet.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "master/cluster/internal.h"
+
+static const double KEEPER_SECONDS = 30, PVM_SECONDS = 10, ADDING_BY_USERS_PVM_SECONDS = 70;
+/* How long a host on this machine may be silent while it is seen to wait for a processor. */
+static const double STARVED_SECONDS = 30;
+static const double SENTINEL_END_SECONDS = 0.1;
+
+static void enter(struct host *host, enum host_stage stage)
+{
+    host->stage = stage;
+    host->since = awake_seconds(host->cluster);
+}
+
+static void answer_for_daemon(struct host *host, const char *line)
+{
+    if (host->owes_answer)
+        transport_answer_for_daemon(host->request, host->pvm_host, line);
+    host->owes_answer = false;
+}
+
+/* A dead host that PVM still counts on holds up the daemons' traffic to all others. */
+static void remove_from_pvm(struct host *host)
+{
+    struct cluster *cluster = host->cluster;
+    answer_for_daemon(host, NULL);
+    if (host->sentinel != NO_TID)
+        transport_sever(host->sentinel);
+    if (host->pvm_host == NO_TID)
+        return;
+    if (!cluster->options.attach) {
+        transport_fail_host(host->pvm_host);
+    } else if (host->sentinel != NO_TID) {
+        /* The user's daemon stays if it can still report the sentinel's end. */
+        transport_kill(host->sentinel);
+        transport_report_end(host->sentinel);
+        double deadline = clock_now() + SENTINEL_END_SECONDS + 4 * host->round_trip;
+        add_leaver(cluster, (struct leaver){0, host->sentinel, host->pvm_host, deadline});
+    }
+}
+
+void write_off(struct host *host)
+{
+    struct cluster *cluster = host->cluster;
+    forget_workers_of(host);
+    if (host->number == 0) {
+        /* A sentinel that is stopped would not see the master go. */
+        for (int number = 0; cluster->options.attach && number < cluster->host_count; number++)
+            if (cluster->hosts[number]->pinged_at != 0)
+                transport_kill(cluster->hosts[number]->sentinel);
+        transport_leave();
+        cluster->tid = NO_TID;
+    } else if (cluster->tid != NO_TID) {
+        remove_from_pvm(host);
+    }
+    keeper_dismiss(host);
+    free(host->program);
+    *host = (struct host){
+        .cluster = cluster, .number = host->number, .entry = host->entry, .is_local = host->is_local};
+    look_soon(cluster);
+}
+
+void lose_host(struct host *host, const char *format, ...)
+{
+    struct cluster *cluster = host->cluster;
+    if (host->stage == STAGE_DOWN) {
+        if (host->number == 0)
+            write_off(host); /* --attach joins before any start */
+        return;
+    }
+    char why[sizeof host->loss.text];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(why, sizeof why, format, arguments);
+    va_end(arguments);
+    bool was_up = host->stage == STAGE_UP;
+    write_off(host);
+    host->loss_untold = true;
+    if (was_up)
+        error_set(&host->loss, "%s", why);
+    else
+        error_set(&host->loss, "cannot start %s: %s", host->entry.name, why);
+    for (int number = 1; host->number == 0 && number < cluster->host_count; number++)
+        lose_host(cluster->hosts[number], "it went with the PVM daemon on %s", host->entry.name);
+}
+
+void cluster_drop_host(struct cluster *cluster, int host)
+{
+    REQUIRE(host > 0 && host < cluster->host_count);
+    write_off(cluster->hosts[host]);
+}
+
+bool join_pvm(struct cluster *cluster, const char *daemon_socket, struct error *err)
+{
+    if (cluster->tid != NO_TID)
+        return true;
+    cluster->tid = transport_join(ROLE_MASTER, daemon_socket, err);
+    if (cluster->tid == NO_TID)
+        return false;
+    memmove(cluster->daemons + 1, cluster->daemons, sizeof cluster->daemons - sizeof *cluster->daemons);
+    cluster->daemons[0] = transport_daemon_pid();
+    look_soon(cluster);
+    return cluster->options.attach || transport_become_hoster(err);
+}
+
+static bool is_in_pvm(struct host *host)
+{
+    struct pvm_host *known = NULL;
+    for (int i = transport_hosts(&known) - 1; i >= 0; i--)
+        if (strcmp(known[i].name, host->entry.name) == 0)
+            host->pvm_host = known[i].tid;
+    free(known);
+    return host->pvm_host != NO_TID;
+}
+
+static void put_option(FILE *line, const char *name, const char *value)
+{
+    if (value[0] != '\0')
+        fprintf(line, " %s=%s", name, value);
+}
+
+/* The hostfile line by which PVM is to add the host; "" if it has it. */
+static char *line_for_pvm(struct host *host, const char *label)
+{
+    const struct host_entry *entry = &host->entry;
+    if (host->number == 0 || (host->cluster->options.attach && is_in_pvm(host)))
+        return text_new("%s", "");
+    /* The daemon reports its real address. This one only has to differ from all others. */
+    if (!host->cluster->options.attach)
+        return text_new("%s ip=127.2.%d.%d", label, host->ticket / 250 % 250, 1 + host->ticket % 250);
+    char *text = NULL;
+    FILE *line = open_memstream(&text, &(size_t){0});
+    REQUIRE(line != NULL);
+    fputs(label, line);
+    put_option(line, "ip", entry->address);
+    put_option(line, "lo", entry->login);
+    put_option(line, "dx", entry->daemon);
+    put_option(line, "ep", entry->program_path);
+    REQUIRE(fclose(line) == 0);
+    return text;
+}
+
+static void send_errand(struct host *host)
+{
+    struct cluster *cluster = host->cluster;
+    bool attach = cluster->options.attach;
+    char *label = attach              ? text_new("%s", host->entry.name)
+                  : host->number == 0 ? text_new(FIRST_HOST_LABEL)
+                                      : text_new("start%d", host->ticket);
+    char *line = line_for_pvm(host, label), master[16], ticket[16], simd[16];
+    snprintf(master, sizeof master, "%d", cluster->tid);
+    snprintf(ticket, sizeof ticket, "%d", host->ticket);
+    snprintf(simd, sizeof simd, "%d", cluster->options.simd_given ? (int)cluster->options.simd : -1);
+    /* Without a keeper to say where the program is, the errand tries the usual places. PVM looks for a bare
+     * name along ep=. */
+    char *arguments[] = {"errand",
+                         master,
+                         ticket,
+                         attach ? "attached" : "private",
+                         simd,
+                         label,
+                         line,
+                         attach ? cluster->program : host->program,
+                         attach ? WORKER_PROGRAM : NULL,
+                         "/usr/local/bin/" WORKER_PROGRAM,
+                         "/usr/bin/" WORKER_PROGRAM,
+                         NULL};
+    struct error err;
+    enter(host, !attach && host->number > 0 ? STAGE_AWAITS_DAEMON : STAGE_AWAITS_SENTINEL);
+    if (transport_spawn(attach ? cluster->program : cluster->hosts[0]->program, arguments, ".", &err) ==
+        NO_TID)
+        lose_host(host, "%s", err.text);
+    free(label);
+    free(line);
+    look_soon(cluster);
+}
+
+static void start_machine(struct host *first, const char *daemon_socket)
+{
+    struct cluster *cluster = first->cluster;
+    struct error err;
+    if (!join_pvm(cluster, daemon_socket, &err)) {
+        lose_host(first, "%s", err.text);
+        return;
+    }
+    send_errand(first);
+    for (int number = 1; number < cluster->host_count; number++)
+        if (cluster->hosts[number]->stage == STAGE_AWAITS_PVM)
+            send_errand(cluster->hosts[number]);
+}
+
+static void await_pvm(struct host *host)
+{
+    enter(host, STAGE_AWAITS_PVM);
+    if (host->cluster->hosts[0]->stage >= STAGE_AWAITS_SENTINEL)
+        send_errand(host);
+}
+
+void cluster_start_host(struct cluster *cluster, int number)
+{
+    struct host *host = cluster->hosts[number];
+    if (host->stage != STAGE_DOWN || host->loss_untold)
+        return; /* its answer is on the way */
+    host->ticket = ++cluster->last_ticket;
+    enter(host, STAGE_AWAITS_KEEPER);
+    struct error err;
+    if (cluster->options.attach && number == 0)
+        start_machine(host, NULL);
+    else if (cluster->options.attach)
+        await_pvm(host);
+    else if (!keeper_start(host, &err))
+        lose_host(host, "%s", err.text);
+}
+
+static void on_keeper_ready(struct host *host, const char *words)
+{
+    char *rest = NULL;
+    int protocol = (int)strtol(words, &rest, 10), numerics = (int)strtol(rest, &rest, 10);
+    struct error err;
+    if (!versions_match(protocol, numerics, &err)) {
+        lose_host(host, "%s", err.text);
+        return;
+    }
+    host->program = text_new("%s", rest + strspn(rest, " "));
+    if (host->number > 0) {
+        await_pvm(host);
+    } else {
+        enter(host, STAGE_AWAITS_DAEMON);
+        keeper_tell(host, "first %s", inet_ntoa(host->cluster->address));
+    }
+}
+
+void on_keeper_line(struct host *host, const char *line)
+{
+    static const char READY[] = "ready ", STARTED[] = "started ";
+    if (host->stage == STAGE_AWAITS_KEEPER && strncmp(line, READY, strlen(READY)) == 0) {
+        host->keeper.complaint.text[0] = '\0';
+        on_keeper_ready(host, line + strlen(READY));
+    } else if (host->stage == STAGE_AWAITS_DAEMON && strncmp(line, STARTED, strlen(STARTED)) == 0) {
+        host->keeper.complaint.text[0] = '\0';
+        if (host->number == 0) {
+            start_machine(host, line + strlen(STARTED));
+        } else {
+            enter(host, STAGE_AWAITS_SENTINEL);
+            answer_for_daemon(host, line + strlen(STARTED));
+            look_soon(host->cluster);
+        }
+    }
+}
+
+static struct host *starting_host(const struct cluster *cluster, int ticket)
+{
+    for (int number = 0; number < cluster->host_count; number++) {
+        struct host *host = cluster->hosts[number];
+        if (host->ticket == ticket && host->stage >= STAGE_AWAITS_DAEMON && host->stage < STAGE_UP)
+            return host;
+    }
+    return NULL;
+}
+
+/* The command is "pvmd -s -dMASK -nLABEL 1 FIRST-HOST MTU NUMBER ADDRESS". */
+void on_daemon_wanted(struct cluster *cluster, struct reader *request)
+{
+    static const char SLAVE[] = " -s ", LABEL[] = " -nstart";
+    int id = get_i32(request), pvm_host = get_i32(request);
+    const char *arguments = strstr(get_text(request), SLAVE);
+    const char *label = arguments != NULL ? strstr(arguments, LABEL) : NULL;
+    struct host *host =
+        label != NULL ? starting_host(cluster, (int)strtol(label + strlen(LABEL), NULL, 10)) : NULL;
+    if (host == NULL) {
+        transport_answer_for_daemon(id, pvm_host, NULL);
+        return;
+    }
+    host->owes_answer = true;
+    host->request = id;
+    host->pvm_host = pvm_host;
+    enter(host, STAGE_AWAITS_DAEMON);
+    arguments += strlen(SLAVE);
+    keeper_tell(host, "next %.*s", (int)(strrchr(arguments, ' ') - arguments), arguments);
+}
+
+static bool can_take_part(const struct host *host, struct host_facts *facts, struct reader *in,
+                          struct error *err)
+{
+    const struct cluster_options *options = &host->cluster->options;
+    if (!host_facts_decode(facts, in))
+        return error_set(err, "its sentinel's greeting is damaged");
+    if (options->simd_given && facts->simd < options->simd)
+        return error_set(err, "its processor lacks %s; leave out --simd, or give one up to %s",
+                         simd_name(options->simd), simd_name(facts->simd));
+    return true;
+}
+
+static void on_host_hello(struct cluster *cluster, struct letter *letter)
+{
+    struct error err;
+    struct host_facts facts;
+    int ticket = 0;
+    bool is_fit = hello_decode(&ticket, &letter->body, &err);
+    struct host *host = starting_host(cluster, ticket);
+    if (host == NULL) {
+        transport_sever(letter->from);
+        return;
+    }
+    host->sentinel = letter->from;
+    host->pvm_host = transport_host_of(letter->from);
+    if (!is_fit || !can_take_part(host, &facts, &letter->body, &err)) {
+        lose_host(host, "%s", err.text);
+        return;
+    }
+    if (!host->is_local)
+        facts.daemon_pid = facts.sentinel_pid = 0;
+    host->facts = facts;
+    enter(host, STAGE_UP);
+    transport_report_closing(host->sentinel);
+    transport_report_end(host->sentinel);
+    cluster->listener.host_up(cluster->listener.context, host->number, &facts);
+}
+
+void on_start_news(struct cluster *cluster, struct letter *letter)
+{
+    if (letter->tag == TAG_HOST_HELLO) {
+        on_host_hello(cluster, letter);
+        return;
+    }
+    struct host *host = starting_host(cluster, get_i32(&letter->body));
+    if (letter->tag == TAG_HOST_FAILED && host != NULL)
+        lose_host(host, "%s", get_text(&letter->body));
+    else if (letter->tag == TAG_HOST_ADDED && host == NULL && !cluster->options.attach)
+        transport_fail_host(get_i32(&letter->body)); /* it was given up while PVM was adding it */
+}
+
+static bool is_starved(const struct host *host)
+{
+    if (!host->is_local)
+        return false;
+    char sentinel = process_state(host->facts.sentinel_pid), daemon = process_state(host->facts.daemon_pid);
+    return sentinel == 'R' || (sentinel == 'S' && daemon == 'R');
+}
+
+static void tend_start(struct host *host, double waited)
+{
+    const struct cluster *cluster = host->cluster;
+    if (host->stage == STAGE_AWAITS_KEEPER && waited > KEEPER_SECONDS)
+        lose_host(host, "no answer in %.0f s%s%s", KEEPER_SECONDS,
+                  host->keeper.complaint.text[0] ? " after: " : "", host->keeper.complaint.text);
+    /* It may be in line behind others, each of which may use up its time. */
+    bool is_in_line = host->stage == STAGE_AWAITS_PVM ||
+                      (host->stage == STAGE_AWAITS_DAEMON && host->number > 0 && !host->owes_answer);
+    double limit = cluster->options.attach ? ADDING_BY_USERS_PVM_SECONDS
+                   : is_in_line            ? 2 * KEEPER_SECONDS
+                                           : PVM_SECONDS;
+    if (host->stage < STAGE_AWAITS_PVM || waited <= limit)
+        return;
+    if (host->stage == STAGE_AWAITS_SENTINEL && !host->is_local && !cluster->options.attach)
+        lose_host(host,
+                  "its PVM daemon runs, but messages between it and %s do not arrive; let UDP and TCP pass "
+                  "between the hosts on all ports above 1023",
+                  inet_ntoa(cluster->address));
+    else
+        lose_host(host, "PVM has not taken it in after %.0f s", limit);
+}
+
+void tend_host(struct host *host)
+{
+    struct cluster *cluster = host->cluster;
+    double waited = awake_seconds(cluster) - host->since;
+    if (host->stage != STAGE_UP) {
+        tend_start(host, waited);
+    } else if (host->pinged_at == 0) {
+        host->pinged_at = clock_now();
+        put_i32(&cluster->outgoing, cluster->watchdog.count);
+        tell_sentinel(host, TAG_PING);
+    } else if (waited >= SILENCE_SECONDS && (waited >= STARVED_SECONDS || !is_starved(host))) {
+        lose_host(host, "it has been silent for %.0f s", waited);
+    }
+}
