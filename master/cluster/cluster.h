@@ -80,7 +80,6 @@ bool cluster_is_own_daemon(const struct cluster *cluster, pid_t pid);
 
 /* Real signals to real processes, whose effect is left to the ordinary detection. Harm to a host hits its
  * daemon, sentinel and workers, but never the master. A slow host's workers get 1 / factor of their time. */
-enum harm { HARM_KILL_TASK, HARM_KILL_HOST, HARM_FREEZE_HOST, HARM_SLOW_HOST };
 void cluster_harm(struct cluster *cluster, enum harm harm, int host, int tid, double factor);
 
 #endif
