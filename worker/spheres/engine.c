@@ -122,7 +122,7 @@ static void close_spheres(struct engine *engine)
 {
     struct sphere_system *system = system_of(engine);
     domain_close(&system->domain);
-    halo_free(system->halo);
+    sphere_halo_free(system->halo);
     columns_free(&system->model);
     free(system);
 }

@@ -47,7 +47,7 @@ struct halo *halo_new(void)
     return halo;
 }
 
-void halo_free(struct halo *halo)
+void sphere_halo_free(struct halo *halo)
 {
     if (halo == NULL)
         return;

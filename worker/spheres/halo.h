@@ -18,7 +18,7 @@ struct verdict {
 };
 
 struct halo *halo_new(void);
-void halo_free(struct halo *halo); /* accepts NULL */
+void sphere_halo_free(struct halo *halo); /* accepts NULL */
 
 /* All tasks make these calls together, and they fail only if the team is interrupted. */
 
