@@ -8,15 +8,17 @@
 
 #include "worker/potentials/pairs/singly.h"
 
-/* Tiles in flight, and the age at which each has its stage. One is loaded at age 0, and summed at DEPTH. */
-#if X86_BITS == 512
-#define DEPTH 5
-#elif X86_BITS == 256 || defined NEON
-#define DEPTH 4
+/* Tiles in flight, and the age at which each has its stage. One is loaded at age 0, and summed at DEPTH. A form
+ * with few operations defines SHORT_TERM: its stages must lie farther apart to cover their latencies. */
+#if defined SHORT_TERM && X86_BITS == 512
+enum { SQUARE_AGE = 2, KEY_AGE = 4, TERM_AGE = 6, DEPTH = 8 };
+#elif defined SHORT_TERM && X86_BITS == 256
+enum { SQUARE_AGE = 1, KEY_AGE = 2, TERM_AGE = 4, DEPTH = 6 };
+#elif X86_BITS >= 256 || defined NEON
+enum { SQUARE_AGE = 1, KEY_AGE = 2, TERM_AGE = 3, DEPTH = 4 };
 #else
-#define DEPTH 2
+enum { SQUARE_AGE = 0, KEY_AGE = 0, TERM_AGE = 1, DEPTH = 2 };
 #endif
-enum { SQUARE_AGE = DEPTH > 2, KEY_AGE = DEPTH > 2 ? 2 : 0, TERM_AGE = DEPTH - 1 };
 _Static_assert(KEY_AGE < TERM_AGE, "a turn makes its term before its key");
 
 /* Compile-time constants that pick a copy of the loop. */
