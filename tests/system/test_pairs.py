@@ -197,6 +197,13 @@ def test_a_blow_up_names_the_step_the_atoms_and_the_cause(steadmd, changes, task
     assert_stopped_cleanly(steadmd.run(job, "--tasks", tasks, expect=1), "timestep")
 
 
+def test_a_force_too_large_to_sum_stops_the_run(steadmd):
+    """No pair's force is large, but thousands of them add up at the surface."""
+    job = argon(10, steps=0, boundary="open", potential={
+        "type": "morse", "cutoff": 40, "pairs": {"Ar-Ar": {"d0": 1, "alpha": 0.001, "r0": 700}}})
+    assert_stopped_cleanly(steadmd.run(job, "--tasks", 2, expect=1), "too large to sum")
+
+
 def test_a_pair_inside_its_table_stops_the_run(steadmd, lammps):
     job = mixture(potential=tabulate_mixture(steadmd, lammps, "r", 0.9))
     assert_stopped_cleanly(steadmd.run(job, "--tasks", 2, expect=1), "table")

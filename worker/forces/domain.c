@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "worker/forces/patch.h"
 #include "worker/forces/search_kind.h"
@@ -18,17 +19,23 @@ void domain_fail(struct domain *domain, const char *format, ...)
     patch->failed = true;
 }
 
+static const char *cause_of_closeness(const struct engine_setup *setup)
+{
+    if (strcmp(setup->job->potential.type, "table") == 0)
+        return setup->state->started ? "their table may begin too far out, or the timestep be too long"
+                                     : "their table begins too far out, or they overlap in the structure";
+    return setup->state->started ? "the timestep may be too long, or the potential too soft"
+                                 : "they overlap in the structure, or its units or its box are wrong";
+}
+
 void domain_too_close(struct domain *domain, size_t i, size_t j)
 {
     const int32_t a = domain->id[i], b = domain->id[j];
-    const bool moved = patch_of(domain)->setup->state->started;
     if (a == b)
         domain_fail(domain, "atom %d is too close to its own periodic image; check the box and its units", a);
     else
         domain_fail(domain, "atoms %d and %d are too close for their force to be computed; %s", a < b ? a : b,
-                    a < b ? b : a,
-                    moved ? "the timestep may be too long, or the potential too soft"
-                          : "they overlap in the structure, or its units or its box are wrong");
+                    a < b ? b : a, cause_of_closeness(patch_of(domain)->setup));
 }
 
 void domain_add_wide(struct domain *domain, size_t i, size_t j, const double force[3])

@@ -37,6 +37,18 @@ static __attribute__((cold, noinline)) void add_wide_sums(struct patch *patch, s
         wide->axis[n / CLUSTER][n % CLUSTER] += (fix)sum[n / CLUSTER][n % CLUSTER];
 }
 
+/* Not zero in the slots that have a sum beyond the limit, which is a power of two. */
+INLINE quad excess_over(const quad sum[3], ufix limit)
+{
+    return ((sum[0] + limit) | (sum[1] + limit) | (sum[2] + limit)) & ~(2 * limit - 1);
+}
+
+INLINE bool any_set(quad bits)
+{
+    bits |= MIX(bits, bits, 2, 3, 0, 1);
+    return (bits[0] | bits[1]) != 0;
+}
+
 /* A cluster's own sum takes up half the range at most, and its copies share the other half. */
 INLINE void add_sums(struct patch *patch, const uint32_t *clusters, size_t count, const void *sums,
                      size_t copies, bool tiles)
@@ -46,9 +58,7 @@ INLINE void add_sums(struct patch *patch, const uint32_t *clusters, size_t count
     for (size_t n = 0; n < count; n++) {
         const quad *from = (const quad *)sums + 3 * n;
         quad sum[4] = {from[0], from[1], from[2], {0}}, *to = force + (size_t)clusters[n] * 4;
-        quad excess = ((sum[0] + limit) | (sum[1] + limit) | (sum[2] + limit)) & ~(2 * limit - 1);
-        excess |= MIX(excess, excess, 2, 3, 0, 1);
-        if (UNLIKELY((excess[0] | excess[1]) != 0)) {
+        if (UNLIKELY(any_set(excess_over(sum, limit)))) {
             add_wide_sums(patch, clusters[n], from);
             continue;
         }
@@ -56,6 +66,19 @@ INLINE void add_sums(struct patch *patch, const uint32_t *clusters, size_t count
             transpose_quads(sum);
         UNROLL for (int k = 0; k < 4; k++) to[k] += sum[k];
     }
+}
+
+INLINE size_t find_full_sum(const struct domain *domain, bool tiles)
+{
+    const ufix limit = (ufix)PICK(NARROW_SUM, NARROW_SUM * FINER_FORCE);
+    for (size_t cluster = 0; cluster < domain->own_clusters; cluster++) {
+        quad sum[4];
+        load_sums(sum, domain->force, cluster, tiles);
+        const quad excess = excess_over(sum, limit);
+        if (UNLIKELY(any_set(excess)))
+            return cluster * CLUSTER + (excess[0] ? 0 : excess[1] ? 1 : excess[2] ? 2 : 3);
+    }
+    return SIZE_MAX;
 }
 
 #define DEFINE_MOVER(name, tiles)                                                                         \
@@ -81,6 +104,10 @@ INLINE void add_sums(struct patch *patch, const uint32_t *clusters, size_t count
     {                                                                                                     \
         add_sums(patch, clusters, count, sums, copies, tiles);                                            \
     }                                                                                                     \
+    static size_t name##_full(const struct domain *domain)                                                \
+    {                                                                                                     \
+        return find_full_sum(domain, tiles);                                                              \
+    }                                                                                                     \
     static void name##_read(const struct patch *patch, size_t cluster, __int128 force[3][CLUSTER])        \
     {                                                                                                     \
         read_force(patch, cluster, force, tiles);                                                         \
@@ -93,6 +120,7 @@ INLINE void add_sums(struct patch *patch, const uint32_t *clusters, size_t count
                                        name##_copy,                                                       \
                                        name##_take,                                                       \
                                        name##_add,                                                        \
+                                       name##_full,                                                       \
                                        name##_read};
 
 DEFINE_MOVER(row_mover, false)

@@ -32,6 +32,19 @@ static bool work_inside(struct patch *patch, size_t *slices_done)
     return true;
 }
 
+/* A pair potential limits each term but cannot count them, so its sums are watched instead. One that is full
+ * can still grow threefold before it passes for a small one, and a look at each list build comes sooner. */
+static bool check_sums(struct patch *patch)
+{
+    const size_t slot = patch->mover->find_full_sum(&patch->domain);
+    if (slot != SIZE_MAX)
+        domain_fail(&patch->domain,
+                    "the force on atom %d is too large to sum: many neighbours push or pull it the same way; "
+                    "the system may be collapsing, or the timestep too long",
+                    patch->domain.id[slot]);
+    return !patch->failed;
+}
+
 static void add_closing(struct closing *closing, double distance)
 {
     if (distance > 0)
@@ -82,7 +95,8 @@ static bool run_pass(struct patch *patch, enum detail detail)
     halo_send_forces(patch);
     while (work_inside(patch, &slices_done))
         continue;
-    return !patch->failed && halo_receive_forces(patch) &&
+    const bool watched = patch->kind->arrangement == ARRANGE_TILES && (news.stale || detail != DETAIL_NONE);
+    return !patch->failed && halo_receive_forces(patch) && (!watched || check_sums(patch)) &&
            (detail != DETAIL_SHARES || halo_sum_shares(patch));
 }
 
