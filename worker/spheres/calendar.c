@@ -15,17 +15,22 @@
 #define RING_INTERVALS 3.0
 /* A shadow's age must fit 31 bits. */
 #define LONGEST_HORIZON 32.0
+/* Waits count from a shadow's clock, which lags by up to an eighth of this. With a nearer horizon every
+ * sphere would be due at once, for ever. A faster pace, as in a jam, overflows into the heap. */
+#define SHORTEST_INTERVAL 0x1p-21
 
 static double ideal_width(int spheres, double interval)
 {
-    return fmin(fmax(interval * fmin(BUCKET_ENTRIES / spheres, LARGEST_BUCKET_SHARE), 2 * TICK), 1);
+    double share = fmin(BUCKET_ENTRIES / spheres, LARGEST_BUCKET_SHARE);
+    return fmin(fmax(fmax(interval, SHORTEST_INTERVAL) * share, 2 * TICK), 1);
 }
 
 void calendar_reset(struct calendar *calendar, int64_t now, int spheres, double interval)
 {
     calendar->shift = ilogb(ideal_width(spheres, interval) / TICK);
     double width = ldexp(TICK, calendar->shift);
-    int64_t buckets = INT64_C(2) << ilogb(fmin(RING_INTERVALS * interval, LONGEST_HORIZON) / width + 4);
+    double span = fmin(RING_INTERVALS * fmax(interval, SHORTEST_INTERVAL), LONGEST_HORIZON);
+    int64_t buckets = INT64_C(2) << ilogb(span / width + 4);
     calendar->ring_mask = buckets - 1;
     calendar->horizon = (float)fmin(0.99 * (double)(buckets - 2) * width, LONGEST_HORIZON);
     TABLE_GROW(calendar->bucket, buckets);
