@@ -61,7 +61,7 @@ static void on_sentinel_letter(struct host *host, struct letter *letter)
     if (letter->tag == TAG_BEAT)
         on_beat(host, &letter->body);
     else if (letter->tag == TAG_WORKER_ENDED)
-        on_worker_ended(host, &letter->body);
+        on_worker_reaped(host, &letter->body);
     else if (letter->tag == TAG_ROUTE_CLOSED || letter->tag == TAG_TASK_ENDED)
         lose_host(host, "its PVM daemon or its sentinel has ended");
 }

@@ -119,7 +119,7 @@ void tend_host(struct host *host);
 /* workers.c */
 struct worker *worker_with_tid(const struct cluster *cluster, int tid);
 void on_worker_hello(struct cluster *cluster, struct letter *letter);
-void on_worker_ended(struct host *host, struct reader *body);
+void on_worker_reaped(struct host *host, struct reader *body);
 void forget_workers_of(struct host *host);
 void tend_workers(struct cluster *cluster);
 

@@ -95,7 +95,7 @@ void on_worker_hello(struct cluster *cluster, struct letter *letter)
     }
 }
 
-void on_worker_ended(struct host *host, struct reader *body)
+void on_worker_reaped(struct host *host, struct reader *body)
 {
     struct cluster *cluster = host->cluster;
     int ticket = get_i32(body);
