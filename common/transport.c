@@ -184,6 +184,7 @@ int transport_join(enum transport_role role, const char *daemon_socket, struct e
 {
     signal(SIGPIPE, SIG_IGN);
     self.role = role;
+    setenv("PVM_ALLOW_ROOT", "1", 1);
     if (role == ROLE_MASTER && self.nowhere == NULL) {
         self.nowhere = fopencookie(NULL, "w", (cookie_io_functions_t){0});
         REQUIRE(self.nowhere != NULL);
