@@ -8,7 +8,7 @@
 
 #include "worker/spheres/lanes.h"
 
-enum { LAYERS = 2 /* the grid's axis that runs across the layers */, MOST_CELLS_AROUND = 27 };
+enum { STENCIL_ROOM = 32 }; /* whole vectors for 27 cells */
 
 /* Eight points of one cell. An empty place has slot 0. */
 struct block {
@@ -16,25 +16,28 @@ struct block {
     int32_t slot[8];
 };
 
-/* The first block of cell c is block c. The others lie together, from `more`. */
-struct cell {
-    uint32_t length, more;
+/* The steps from a cell to those around it, itself included. */
+struct stencil {
+    int32_t step[3][STENCIL_ROOM];
+    int count;
 };
 
-struct grid_axis {
-    int along; /* the axis of space */
-    int cells;
-    bool wraps;       /* if not, the outer cells reach to infinity */
-    uint32_t middle;  /* of the span that the cells cover */
-    double per_fixed; /* cells in a unit of the coordinate */
-};
-
+/* Arrays of four go by the axes of space, and are loaded as vectors. */
 struct grid {
-    struct grid_axis axis[3];
+    int32_t cells[4];
+    int32_t period[4];   /* `cells`, or 0 if the axis does not wrap: its outer cells then reach to infinity */
+    uint32_t middle[4];  /* of the span that the cells cover */
+    double per_fixed[4]; /* cells in a unit of the coordinate */
+    double centre[2][4]; /* `middle` in cells, for a plain layer and a shifted one */
     bool staggered;
-    struct cell *cell;
+    int across; /* the axis that runs across the layers */
+    struct stencil stencil[2];
+
+    /* Cell c is a chain of blocks that begins with block c. Only its last block has empty places. */
+    uint32_t *length; /* by cell */
     struct block *block;
-    uint32_t *more_room; /* by cell: how many blocks there are from `more` */
+    uint32_t *next; /* by block; 0 at the end */
+    uint32_t spare; /* a chain of empty blocks */
     size_t blocks, block_room;
 };
 
@@ -50,108 +53,96 @@ struct grid_request {
     } span[3];
 };
 
+struct grid_place {
+    int32_t at[4];
+    bool shifted;
+};
+
 void grid_open(struct grid *grid, const struct grid_request *request);
 void grid_close(struct grid *grid);
-/* Doubles the room of a full cell. */
-void grid_extend(struct grid *grid, size_t cell);
+/* Chains an empty block to `last`, and returns it. */
+uint32_t grid_extend(struct grid *grid, uint32_t last);
 
-/* In cells, from the start of the axis. */
-INLINE double grid_coordinate(const struct grid_axis *axis, const uint32_t *x, bool shifted)
+/* In cells, from the start of each axis. */
+INLINE f64x4 grid_coordinates(const struct grid *grid, u32x4 x, bool shifted)
 {
-    return (int32_t)(x[axis->along] - axis->middle) * axis->per_fixed + 0.5 * (axis->cells + shifted);
+    return CONVERT((i32x4)(x - *(const u32x4 *)grid->middle), f64x4) * load4(grid->per_fixed) +
+           load4(grid->centre[shifted]);
 }
 
-INLINE int grid_index(const struct grid_axis *axis, const uint32_t *x, bool shifted)
+INLINE struct grid_place grid_locate_in(const struct grid *grid, u32x4 x, bool shifted)
 {
-    int index = (int)GREATER(grid_coordinate(axis, x, shifted), 0.0);
-    return index < axis->cells ? index : axis->wraps && shifted ? 0 : axis->cells - 1;
+    struct grid_place place = {.shifted = shifted};
+    i32x4 at = CONVERT(grid_coordinates(grid, x, shifted), i32x4), cells = *(const i32x4 *)grid->cells;
+    i32x4 is_past = at >= cells, wraps = *(const i32x4 *)grid->period != 0;
+    *(i32x4 *)place.at = (at & ~is_past & (at > 0)) | ((cells - 1) & is_past & ~wraps);
+    return place;
 }
 
-/* Returns whether the cell's layer is shifted. */
-INLINE bool grid_locate(const struct grid *grid, const uint32_t *x, int at[3])
+INLINE struct grid_place grid_locate(const struct grid *grid, u32x4 x)
 {
-    at[LAYERS] = grid_index(&grid->axis[LAYERS], x, false);
-    bool shifted = grid->staggered & at[LAYERS] & 1;
-    at[0] = grid_index(&grid->axis[0], x, shifted);
-    at[1] = grid_index(&grid->axis[1], x, shifted);
-    return shifted;
+    struct grid_place place = grid_locate_in(grid, x, false);
+    return grid->staggered ? grid_locate_in(grid, x, place.at[grid->across] & 1) : place;
 }
 
-INLINE size_t grid_row(const struct grid *grid, int y, int layer)
+INLINE uint32_t grid_cell(const struct grid *grid, const struct grid_place *place)
 {
-    return ((size_t)layer * grid->axis[1].cells + y) * grid->axis[0].cells;
+    return (uint32_t)((place->at[2] * grid->cells[1] + place->at[1]) * grid->cells[0] + place->at[0]);
 }
 
-INLINE size_t grid_cell_of(const struct grid *grid, const uint32_t *x)
+INLINE int grid_cells_around(const struct grid *grid, const struct grid_place *place, int32_t out[STENCIL_ROOM])
 {
-    int at[3];
-    grid_locate(grid, x, at);
-    return grid_row(grid, at[1], at[LAYERS]) + at[0];
-}
-
-/* Lists the distinct cells among `count` from `first`. */
-INLINE int grid_run(const struct grid_axis *axis, int first, int count, int out[3])
-{
-    int found = 0, period = axis->wraps ? axis->cells : 0;
-    for (int k = 0; k < count; k++) {
-        int index = first + k;
-        out[found] = index += (index < 0) * period - (index >= period) * period;
-        found += ((unsigned)index < (unsigned)axis->cells) & (!axis->wraps | (k < period));
-    }
-    return found;
-}
-
-INLINE int grid_cells_around(const struct grid *grid, const uint32_t *x, uint32_t out[MOST_CELLS_AROUND])
-{
-    int at[3], xs[3], ys[3], layers[3], found = 0, x_count = 0, y_count = 0;
-    bool shifted = grid_locate(grid, x, at);
-    int layer_count = grid_run(&grid->axis[LAYERS], at[LAYERS] - 1, 3, layers);
-    for (int layer = 0; layer < layer_count; layer++) {
-        if (layer == 0 || grid->staggered) {
-            bool offset = grid->staggered && layers[layer] != at[LAYERS];
-            int back = offset ? shifted : 1, count = offset ? 2 : 3;
-            x_count = grid_run(&grid->axis[0], at[0] - back, count, xs);
-            y_count = grid_run(&grid->axis[1], at[1] - back, count, ys);
+    const struct stencil *stencil = &grid->stencil[place->shifted];
+    int found = 0;
+    for (int k = 0; k < stencil->count; k += 8) {
+        i32x8 cell = {0}, exists = EIGHT_PLACES < stencil->count - k;
+        UNROLL
+        for (int axis = 2; axis >= 0; axis--) {
+            i32x8 at = *(const i32x8 *)&stencil->step[axis][k] + place->at[axis];
+            at += ((at < 0) & grid->period[axis]) - ((at >= grid->cells[axis]) & grid->period[axis]);
+            exists &= (u32x8)at < (uint32_t)grid->cells[axis];
+            cell = cell * grid->cells[axis] + at;
         }
-        for (int y = 0; y < y_count; y++)
-            for (int k = 0; k < x_count; k++)
-                out[found++] = (uint32_t)(grid_row(grid, ys[y], layers[layer]) + xs[k]);
+        found += pack8(out + found, cell, exists);
     }
     return found;
 }
 
-/* The block that holds a cell's point number `place`. */
-INLINE struct block *grid_block(const struct grid *grid, size_t cell, uint32_t place)
+INLINE void grid_enter(struct grid *grid, uint32_t cell, int32_t slot, u32x4 x)
 {
-    return &grid->block[place < 8 ? cell : grid->cell[cell].more + place / 8 - 1];
+    uint32_t last = cell, length = grid->length[cell]++, lane = length % 8;
+    while (grid->next[last] != 0)
+        last = grid->next[last];
+    if (UNLIKELY(lane == 0 && length > 0))
+        last = grid_extend(grid, last);
+    struct block *block = &grid->block[last];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        block->x[axis][lane] = x[axis];
+    block->slot[lane] = slot;
 }
 
-INLINE void grid_enter(struct grid *grid, int32_t slot, const uint32_t *x)
+/* The cell's last point fills the gap. */
+INLINE void grid_leave(struct grid *grid, uint32_t cell, int32_t slot)
 {
-    size_t cell = grid_cell_of(grid, x);
-    uint32_t place = grid->cell[cell].length;
-    if (UNLIKELY(place >= 8 && place == 8 * (1 + grid->more_room[cell])))
-        grid_extend(grid, cell);
-    grid->cell[cell].length++;
-    struct block *block = grid_block(grid, cell, place);
+    uint32_t length = --grid->length[cell], end = length % 8, last = cell, before_last = cell, holder = cell;
+    while (grid->next[last] != 0) {
+        before_last = last;
+        last = grid->next[last];
+        holder = lane_set(*(i32x8 *)grid->block[last].slot == slot) != 0 ? last : holder;
+    }
+    struct block *gap = &grid->block[holder], *tail = &grid->block[last];
+    int lane = __builtin_ctz(lane_set(*(i32x8 *)gap->slot == slot));
+    UNROLL
     for (int axis = 0; axis < 3; axis++)
-        block->x[axis][place % 8] = x[axis];
-    block->slot[place % 8] = slot;
-}
-
-INLINE void grid_leave(struct grid *grid, int32_t slot, const uint32_t *x)
-{
-    size_t cell = grid_cell_of(grid, x);
-    uint32_t end = --grid->cell[cell].length, place = 0;
-    struct block *block = &grid->block[cell], *last = grid_block(grid, cell, end);
-    unsigned match;
-    while ((match = lane_set(*(i32x8 *)block->slot == slot)) == 0)
-        block = grid_block(grid, cell, place += 8);
-    int lane = __builtin_ctz(match);
-    for (int axis = 0; axis < 3; axis++)
-        block->x[axis][lane] = last->x[axis][end % 8];
-    block->slot[lane] = last->slot[end % 8];
-    last->slot[end % 8] = 0;
+        gap->x[axis][lane] = tail->x[axis][end];
+    gap->slot[lane] = tail->slot[end];
+    tail->slot[end] = 0;
+    if (UNLIKELY(end == 0 && length > 0)) {
+        grid->next[before_last] = 0;
+        grid->next[last] = grid->spare;
+        grid->spare = last;
+    }
 }
 
 #endif

@@ -301,11 +301,13 @@ static void index_all(struct domain *d)
 {
     for (int i = 1; i < d->slots; i++) {
         centre_shell(d, i);
-        grid_enter(&d->grid, i, d->plan[i].centre);
+        grid_enter(&d->grid, cell_of(d, i), i, centre_of(d, i));
     }
     for (int i = 1; d->tuning.has_lists && i < d->slots && d->trouble == TROUBLE_NONE; i++) {
         int32_t found[LIST_BUFFER];
         set_list(d, i, found, find_neighbours(d, i, found));
+        if (d->trouble == TROUBLE_NONE)
+            remove_neighbour(d, i, i);
     }
 }
 
@@ -336,7 +338,7 @@ static void place(struct domain *d, int i, bool is_new)
 
 static void unlink_sphere(struct domain *d, int i)
 {
-    grid_leave(&d->grid, i, d->plan[i].centre);
+    grid_leave(&d->grid, cell_of(d, i), i);
     for (int k = 0; d->trouble == TROUBLE_NONE && k < d->list_length[i]; k++)
         remove_neighbour(d, list_of(d, i)[k], i);
     memset(list_of(d, i), 0, d->list_size * sizeof *d->list);

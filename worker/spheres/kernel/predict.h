@@ -110,21 +110,19 @@ INLINE struct event refine(struct domain *d, int i, bool alike)
 /* Until the sphere is a margin outside its cell, so that rounding cannot put it back there. */
 static double cell_wait(const struct domain *d, int i)
 {
-    uint32_t x[4];
-    int at[3];
-    *(u32x4 *)x = fixed_position(&d->tuning, &d->sphere[i], d->now);
-    bool layer_is_shifted = grid_locate(&d->grid, d->plan[i].centre, at);
+    const struct grid *grid = &d->grid;
+    struct grid_place place = grid_locate(grid, centre_of(d, i));
+    f64x4 x = grid_coordinates(grid, fixed_position(&d->tuning, &d->sphere[i], d->now), place.shifted);
     double wait = d->calendar.horizon;
-    for (int k = 0; k < 3; k++) {
-        const struct grid_axis *axis = &d->grid.axis[k];
-        double per_length = axis->per_fixed * d->tuning.to_fixed[axis->along];
-        double speed = d->sphere[i].v[axis->along] * per_length;
-        bool is_endless = !axis->wraps && at[k] == (speed > 0 ? axis->cells - 1 : 0);
-        if (speed == 0 || axis->cells == 1 || is_endless)
+    for (int axis = 0; axis < 3; axis++) {
+        double per_length = grid->per_fixed[axis] * d->tuning.to_fixed[axis];
+        double speed = d->sphere[i].v[axis] * per_length, offset = x[axis] - (place.at[axis] + 0.5);
+        int cells = grid->cells[axis], period = grid->period[axis];
+        bool is_endless = cells == 1 || (period == 0 && place.at[axis] == (speed > 0 ? cells - 1 : 0));
+        if (speed == 0 || is_endless)
             continue;
-        double offset = grid_coordinate(axis, x, layer_is_shifted && k != LAYERS) - (at[k] + 0.5);
-        if (axis->wraps && 2 * fabs(offset) > axis->cells)
-            offset -= copysign(axis->cells, offset);
+        if (2 * fabs(offset) > period)
+            offset -= copysign(period, offset);
         wait = LESSER((copysign(0.5 + d->tuning.margin * per_length, speed) - offset) / speed, wait);
     }
     return GREATER(wait, 0.0);
@@ -172,11 +170,12 @@ static struct event settle(struct domain *d, int i)
     if (d->tuning.has_lists) {
         consider_pairs(d, i, list_of(d, i), d->list_length[i], &best);
     } else {
-        uint32_t cells[MOST_CELLS_AROUND];
-        for (int k = 0, count = search_cells(d, i, cells); k < count; k++)
-            for (uint32_t place = 0, length = d->grid.cell[cells[k]].length; place < length; place += 8)
-                consider_pairs(d, i, grid_block(&d->grid, cells[k], place)->slot,
-                               (int)LESSER(length - place, 8U), &best);
+        int32_t cells[STENCIL_ROOM];
+        for (int k = 0, count = search_cells(d, i, cells); k < count; k++) {
+            uint32_t block = (uint32_t)cells[k];
+            for (int left = (int)d->grid.length[block]; left > 0; left -= 8, block = d->grid.next[block])
+                consider_pairs(d, i, d->grid.block[block].slot, LESSER(left, 8), &best);
+        }
     }
     struct event event = best.event;
     struct plan *plan = &d->plan[i];

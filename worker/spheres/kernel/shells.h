@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "worker/spheres/domain.h"
 
-enum { LIST_BUFFER = LONGEST_LIST + 16, BLOCKS_AT_ONCE = 4 * MOST_CELLS_AROUND };
+enum { LIST_BUFFER = LONGEST_LIST + 16 };
 
 /* A sphere takes a new shell when it has less than this part of the radius left to go. */
 #define SHELL_RESERVE 0.1F
@@ -37,9 +37,14 @@ INLINE void refresh_shadow(struct domain *d, int i, bool alike)
     *(f32x4 *)d->shadow[i].v = v;
 }
 
+INLINE u32x4 centre_of(const struct domain *d, int i)
+{
+    return *(const u32x4 *)d->plan[i].centre;
+}
+
 INLINE f32x4 offset_in_shell(const struct domain *d, int i)
 {
-    u32x4 offset = *(const u32x4 *)d->shadow[i].x - *(const u32x4 *)d->plan[i].centre;
+    u32x4 offset = *(const u32x4 *)d->shadow[i].x - centre_of(d, i);
     return CONVERT((i32x4)offset, f32x4) * *(const f32x4 *)d->tuning.from_fixed;
 }
 
@@ -66,68 +71,58 @@ INLINE void centre_shell(struct domain *d, int i)
     f64x4 v = load3(d->sphere[i].v);
     f64x4 ahead = v * (d->tuning.lead * d->tuning.skin / sqrt(dot(v, v) + 1e-300));
     u32x4 centre = fixed_position(&d->tuning, &d->sphere[i], d->now) + to_fixed(&d->tuning, ahead);
-    for (int axis = 0; axis < 3; axis++)
-        d->plan[i].centre[axis] = centre[axis];
+    *(u32x4 *)d->plan[i].centre = PERMUTE(centre, centre_of(d, i), 0, 1, 2, 7);
 }
 
-INLINE int search_cells(struct domain *d, int i, uint32_t cells[MOST_CELLS_AROUND])
+INLINE uint32_t cell_of(const struct domain *d, int i)
 {
-    int count = grid_cells_around(&d->grid, d->plan[i].centre, cells);
+    struct grid_place place = grid_locate(&d->grid, centre_of(d, i));
+    return grid_cell(&d->grid, &place);
+}
+
+INLINE int search_cells(struct domain *d, int i, int32_t cells[STENCIL_ROOM])
+{
+    struct grid_place place = grid_locate(&d->grid, centre_of(d, i));
+    int count = grid_cells_around(&d->grid, &place, cells);
     d->tally[TALLY_CELL_SEARCHES]++;
     d->tally[TALLY_CELLS_SEARCHED] += count;
     return count;
 }
 
-/* Appends to `found`, and stops once that is too long. */
-INLINE int sift_blocks(const struct domain *d, int i, const uint32_t *blocks, int count, int32_t *found,
-                       int length)
+/* The sphere itself is among them if it is in a cell. `found` is padded with zeros. */
+static int find_neighbours(struct domain *d, int i, int32_t found[LIST_BUFFER])
 {
-    const struct block *all = d->grid.block;
-    u32x4 centre = *(const u32x4 *)d->plan[i].centre;
+    const struct block *blocks = d->grid.block;
+    const uint32_t *next = d->grid.next;
+    int32_t queue[STENCIL_ROOM]; /* a ring, in which each block makes way for the next of its chain */
+    size_t end = (size_t)search_cells(d, i, queue), length = 0;
+    for (size_t k = 0; d->prefetches && k < end; k++) {
+        __builtin_prefetch(blocks[queue[k]].x);
+        __builtin_prefetch(blocks[queue[k]].slot);
+    }
+    u32x4 centre = centre_of(d, i);
     f32x4 unit = *(const f32x4 *)d->tuning.from_fixed;
     float range = d->tuning.range;
-    for (int k = 0; d->prefetches && k < count; k++) {
-        __builtin_prefetch(all[blocks[k]].x);
-        __builtin_prefetch(all[blocks[k]].slot);
-    }
-    for (int k = 0; k < count && length <= LONGEST_LIST; k++) {
-        const struct block *block = &all[blocks[k]];
+    for (size_t k = 0; k < end; k++) {
+        uint32_t number = (uint32_t)queue[k % STENCIL_ROOM], more = next[number];
+        queue[end % STENCIL_ROOM] = (int32_t)more;
+        end += more != 0;
+        const struct block *block = &blocks[number];
         f32x8 r[3];
         UNROLL
         for (int axis = 0; axis < 3; axis++)
-            r[axis] = CONVERT((i32x8)(*(const u32x8 *)block->x[axis] - centre[axis]), f32x8) * unit[axis];
+            r[axis] = CONVERT((i32x8)(centre[axis] - *(const u32x8 *)block->x[axis]), f32x8) * unit[axis];
         i32x8 slot = *(const i32x8 *)block->slot;
-        i32x8 near = mad8(r[0], r[0], mad8(r[1], r[1], r[2] * r[2])) < range * range;
-        length += pack8(found + length, slot, near & (slot > 0) & (slot != i));
-    }
-    return length;
-}
-
-/* `found` is padded with zeros. */
-static int find_neighbours(struct domain *d, int i, int32_t found[LIST_BUFFER])
-{
-    uint32_t cells[MOST_CELLS_AROUND], blocks[BLOCKS_AT_ONCE + 2 * MOST_CELLS_AROUND];
-    int count = 0, length = 0;
-    for (int k = 0, cell_count = search_cells(d, i, cells); k < cell_count; k++) {
-        struct cell cell = d->grid.cell[cells[k]];
-        blocks[count] = cells[k];
-        blocks[count + 1] = cell.more;
-        count += (cell.length > 0) + (cell.length > 8);
-        for (uint32_t more = 1; UNLIKELY(8 * (more + 1) < cell.length); more++) {
-            if (count >= BLOCKS_AT_ONCE) {
-                length = sift_blocks(d, i, blocks, count, found, length);
-                count = 0;
-            }
-            blocks[count++] = cell.more + more;
+        i32x8 is_near = mad8(r[0], r[0], mad8(r[1], r[1], r[2] * r[2])) < range * range;
+        length += (unsigned)pack8(found + length, slot, is_near & (slot > 0));
+        if (UNLIKELY(length > LONGEST_LIST)) {
+            d->trouble = TROUBLE_CROWDED;
+            length = 0;
+            break;
         }
     }
-    length = sift_blocks(d, i, blocks, count, found, length);
-    if (UNLIKELY(length > LONGEST_LIST)) {
-        d->trouble = TROUBLE_CROWDED;
-        length = 0;
-    }
     *(i32x8 *)(found + length) = (i32x8){0};
-    return length;
+    return (int)length;
 }
 
 INLINE void add_neighbour(struct domain *d, int i, int j)
@@ -142,16 +137,16 @@ INLINE void add_neighbour(struct domain *d, int i, int j)
     list_of(d, i)[d->list_length[i]++] = j;
 }
 
+/* The last neighbour takes the place of j. */
 INLINE void remove_neighbour(struct domain *d, int i, int j)
 {
     int32_t *list = list_of(d, i);
-    int last = --d->list_length[i], place = 0;
-    for (int k = 0; k < d->list_size; k += 8) {
-        unsigned match = lane_set(*(i32x8 *)(list + k) == j);
-        place += (k + __builtin_ctz(match | 256)) & -(match != 0);
+    int size = d->list_size, end = --d->list_length[i], last = list[end];
+    for (int k = 0; k < size; k += 8) {
+        i32x8 members = *(i32x8 *)(list + k);
+        *(i32x8 *)(list + k) = members ^ ((members == j) & (j ^ last));
     }
-    list[place] = list[last];
-    list[last] = 0;
+    list[end] = 0;
 }
 
 /* The members of `a` that `b` lacks. Both are padded with zeros. */
@@ -196,22 +191,23 @@ static void renew_list(struct domain *d, int i)
     set_list(d, i, found, length);
 }
 
-/* For a sphere that is in no cell. */
-static void enter_shell(struct domain *d, int i)
+/* For a sphere that is in no cell. Returns the one that it enters. */
+static uint32_t enter_shell(struct domain *d, int i)
 {
     centre_shell(d, i);
+    uint32_t cell = cell_of(d, i);
     if (d->tuning.has_lists)
         renew_list(d, i);
-    grid_enter(&d->grid, i, d->plan[i].centre);
+    grid_enter(&d->grid, cell, i, centre_of(d, i));
+    return cell;
 }
 
 static void change_shell(struct domain *d, int i)
 {
     const uint32_t *centre = d->plan[i].centre;
-    size_t old_cell = grid_cell_of(&d->grid, centre);
-    grid_leave(&d->grid, i, centre);
-    enter_shell(d, i);
-    d->tally[TALLY_CELL_CROSSINGS] += grid_cell_of(&d->grid, centre) != old_cell;
+    uint32_t old_cell = cell_of(d, i);
+    grid_leave(&d->grid, old_cell, i);
+    d->tally[TALLY_CELL_CROSSINGS] += enter_shell(d, i) != old_cell;
     d->tally[TALLY_LIST_BUILDS] += d->tuning.has_lists;
     struct window_log *log = &d->log;
     if (d->logs && !d->sphere[i].copy) {
