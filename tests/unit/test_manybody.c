@@ -99,7 +99,7 @@ START_TEST(forces_are_the_slope_of_the_energy)
     const struct material *material = &MATERIALS[_i / 2];
     struct input input = load_shaken(material, &SHAPES[_i % 2 ? SMALL_SHAPE : CLUSTER_SHAPE], PRECISION_DOUBLE);
     const size_t count = input.atoms.rows;
-    const double step = 2e-5;
+    const double step = 2e-6;
     vector3 *direction = allocate(count, sizeof *direction);
     unsigned short seed[3] = {1, 2, (unsigned short)_i};
     for (int trial = 0; trial < 3; trial++) {
