@@ -59,6 +59,27 @@ INLINE void load_columns(uvec column[4], const void *rows, const int32_t *at, in
     transpose(column);
 }
 
+/* The same for the row at each offset, and for the one after it. Both come in one load where that pays. */
+INLINE void load_two_rows(uvec first[4], uvec second[4], const void *rows, const int32_t *at)
+{
+#if LANES == 16
+#define TWO_ROWS(lane) _mm256_loadu_si256((const __m256i *)&ROW_AT(rows, at[lane]))
+    UNROLL for (int k = 0; k < 4; k++)
+    {
+        const __m512i low = _mm512_inserti64x4(_mm512_castsi256_si512(TWO_ROWS(k)), TWO_ROWS(k + 4), 1);
+        const __m512i high = _mm512_inserti64x4(_mm512_castsi256_si512(TWO_ROWS(k + 8)), TWO_ROWS(k + 12), 1);
+        first[k] = (uvec)_mm512_shuffle_i32x4(low, high, 0x88);
+        second[k] = (uvec)_mm512_shuffle_i32x4(low, high, 0xdd);
+    }
+#undef TWO_ROWS
+    transpose(first);
+    transpose(second);
+#else
+    load_columns(first, rows, at, 1);
+    load_columns(second, (const quad *)rows + 1, at, 1);
+#endif
+}
+
 #if X86_BITS == 256
 /* For each mask of lanes, their numbers side by side, one in each byte. */
 #define PACK_STEP(mask, lane) \
@@ -66,13 +87,14 @@ INLINE void load_columns(uvec column[4], const void *rows, const int32_t *at, in
 #define PACK_1(m)                                                                             \
     PACK_STEP(m, 1) | PACK_STEP(m, 2) | PACK_STEP(m, 3) | PACK_STEP(m, 4) | PACK_STEP(m, 5) | \
         PACK_STEP(m, 6) | PACK_STEP(m, 7)
-#define PACK_4(m) PACK_1(m), PACK_1((m) + 1), PACK_1((m) + 2), PACK_1((m) + 3)
-#define PACK_16(m) PACK_4(m), PACK_4((m) + 4), PACK_4((m) + 8), PACK_4((m) + 12)
-#define PACK_64(m) PACK_16(m), PACK_16((m) + 16), PACK_16((m) + 32), PACK_16((m) + 48)
+#define MASKS_4(f, m) f(m), f((m) + 1), f((m) + 2), f((m) + 3)
+#define MASKS_16(f, m) MASKS_4(f, m), MASKS_4(f, (m) + 4), MASKS_4(f, (m) + 8), MASKS_4(f, (m) + 12)
+#define MASKS_64(f, m) MASKS_16(f, m), MASKS_16(f, (m) + 16), MASKS_16(f, (m) + 32), MASKS_16(f, (m) + 48)
+#define EVERY_MASK(f) MASKS_64(f, 0), MASKS_64(f, 64), MASKS_64(f, 128), MASKS_64(f, 192)
 
 INLINE __m256i pack_order(unsigned keep)
 {
-    static const uint64_t order[] = {PACK_64(0), PACK_64(64), PACK_64(128), PACK_64(192)};
+    static const uint64_t order[] = {EVERY_MASK(PACK_1)};
     return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&order[keep]));
 }
 #endif
@@ -110,6 +132,33 @@ INLINE void pack_reals(real *out, vec a, unsigned keep)
         *out = a[l];
         out += keep >> l & 1;
     }
+#endif
+}
+
+#if X86_BITS == 256
+/* For each mask of lanes, a byte for each lane: how many are set before it, or -1 if it is not set itself. */
+#define UNPACK_STEP(mask, lane) \
+    ((uint64_t)((mask) >> (lane)&1 ? __builtin_popcount((mask) & ((1 << (lane)) - 1)) : 0xff) << 8 * (lane))
+#define UNPACK_1(m)                                                                                   \
+    UNPACK_STEP(m, 0) | UNPACK_STEP(m, 1) | UNPACK_STEP(m, 2) | UNPACK_STEP(m, 3) | UNPACK_STEP(m, 4) | \
+        UNPACK_STEP(m, 5) | UNPACK_STEP(m, 6) | UNPACK_STEP(m, 7)
+#endif
+
+/* The reverse of pack_reals. The other lanes get zero, and all LANES places may be read. */
+INLINE vec unpack_reals(const real *in, unsigned keep)
+{
+#if X86_BITS == 512
+    return X86(maskz_expand)(keep, *(const vec *)in);
+#elif X86_BITS == 256
+    static const uint64_t order[] = {EVERY_MASK(UNPACK_1)};
+    const unsigned words = PICK(keep, _pdep_u32(keep, 0x55) * 3);
+    const __m256i from = _mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)&order[words]));
+    return (vec)_mm256_andnot_si256(_mm256_srai_epi32(from, 31),
+                                    _mm256_permutevar8x32_epi32((__m256i) * (const vec *)in, from));
+#else
+    const unsigned second = keep & 1, third = second + (keep >> 1 & 1), fourth = third + (keep >> 2 & 1);
+    const ivec kept = ((ivec){1, 2, 4, 8} & (fix)keep) != 0;
+    return (vec)((ivec)(vec){in[0], in[second], in[third], in[fourth]} & kept);
 #endif
 }
 

@@ -28,16 +28,17 @@ static inline void *reserve(void *old, size_t *capacity, size_t need, size_t siz
     return allocate_aligned(*capacity, size);
 }
 
-/* 2^-20 eV/A and 2^-30 eV. A kcal/mol is about a sixteenth of an eV. */
-static inline void choose_quanta(const struct job *job, struct domain *domain)
+/* In mixed precision, a quantum of force is 1 / `per_force` eV/A, and one of energy 2^-30 eV. A kcal/mol is
+ * about a sixteenth of an eV. */
+static inline void choose_quanta(const struct job *job, struct domain *domain, double per_force)
 {
     const double scale = job->units == UNITS_REAL ? 0x1p-4 : 1;
-    domain->quanta.force = scale * PICK(0x1p20, 0x1p20 * FINER_FORCE);
+    domain->quanta.force = scale * PICK(per_force, per_force * FINER_FORCE);
     domain->quanta.energy = scale * PICK(0x1p30, 0x1p42);
 }
 
-/* No narrow sum can wrap while each term stays below this. Either path gives the same sum, so it may depend
- * on the lists. */
+/* No narrow sum of forces can wrap while each term stays below this. The wide path gives the same sum, so it may
+ * depend on the lists. */
 static inline real narrow_limit(const uint32_t *terms, size_t slots)
 {
     uint32_t most = 1;

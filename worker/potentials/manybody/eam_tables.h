@@ -37,15 +37,21 @@ INLINE index_vec eam_locate(vec r, ivec in_range, real per_step, int intervals, 
     return __builtin_convertvector(to_fix(choose(in_range, whole, splat((real)(intervals - 1)))), index_vec);
 }
 
-/* One function of LANES pairs whose first rows lie at these offsets, and its slope by t. */
-INLINE vec eam_look_up(const real_quad *rows, enum pair_function function, const int32_t *at, vec t,
-                       vec *slope)
+/* Functions `first` to `last` of LANES pairs whose rows lie at these offsets, and their slopes by t. */
+INLINE void eam_look_up(const real_quad *rows, const int32_t *at, vec t, int first, int last, vec value[3],
+                        vec slope[3])
 {
-    uvec c[4];
-    load_columns(c, rows + function, at, 1);
-    const vec p2 = vfma((vec)c[3], t, (vec)c[2]), p1 = vfma(p2, t, (vec)c[1]);
-    *slope = vfma(vfma((vec)c[3], t, p2), t, p1);
-    return vfma(p1, t, (vec)c[0]);
+    uvec c[3][4];
+    if (last > first)
+        load_two_rows(c[first], c[first + 1], rows + first, at);
+    if (last != first + 1)
+        load_columns(c[last], rows + last, at, 1);
+    UNROLL for (int f = first; f <= last; f++)
+    {
+        const vec p2 = vfma((vec)c[f][3], t, (vec)c[f][2]), p1 = vfma(p2, t, (vec)c[f][1]);
+        slope[f] = vfma(vfma((vec)c[f][3], t, p2), t, p1);
+        value[f] = vfma(p1, t, (vec)c[f][0]);
+    }
 }
 
 /* F and its slope. */

@@ -388,7 +388,7 @@ void *three_body_open(const struct three_body_model *model, const struct job *jo
             longest = fmax(longest, model->cutoff[i][j]);
     if (longest > 0)
         domain->cutoff = fmin(domain->cutoff, longest);
-    choose_quanta(job, domain);
+    choose_quanta(job, domain, 0x1p20);
     return self;
 }
 
