@@ -6,6 +6,7 @@
 
 #include "common/memory.h"
 #include "worker/forces/mover.h"
+#include "worker/forces/rebuild.h"
 #include "worker/forces/search_kind.h"
 #include "worker/simd/targets.h"
 
@@ -44,6 +45,7 @@ static bool open_potential(struct patch *patch, struct error *err)
     patch->mover = MOVERS[patch->kind->arrangement][setup->simd][job->precision];
     patch->search_kind = SEARCHES[setup->simd];
     patch->search = patch->search_kind->open(&patch->domain, patch->kind->shell);
+    set_list_limits(patch);
     patch->skin = patch->kind->skin * patch->domain.cutoff;
     for (int s = 0; s < job->species_count; s++)
         patch->per_mass[s] =

@@ -48,7 +48,7 @@ struct patch {
     double kick[2]; /* the times of those that have been put off */
     int kicks;
 
-    double skin;
+    double skin, thickest_skin, widest_cluster;
     struct box built_in;   /* the box at the last list build */
     double farthest;       /* no own atom is farther from its anchor */
     double closed;         /* the most by which two own atoms have come closer since the last pass */

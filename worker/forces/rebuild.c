@@ -38,17 +38,22 @@ bool lists_are_stale(struct patch *patch)
     return !(patch->farthest <= allowed);
 }
 
-/* Builds cost in inverse proportion to the skin, and pruning and ghosts in proportion. */
-void fit_skin(struct patch *patch, double each_step, double width)
+/* An empty slot lies half a turn from its cluster, and must stay a cutoff from every listed one. That has to
+ * hold two clusters, the reach, and another skin for the atoms' moves. */
+void set_list_limits(struct patch *patch)
 {
     const struct domain *domain = &patch->domain;
     const bool mixed = patch->setup->job->precision == PRECISION_MIXED;
-    /* An empty slot lies half a turn from its cluster, and must stay a cutoff from every listed one. A skin
-     * goes into the reach, and another into the atoms' moves. */
     const double half_turn = 0x1p31 * (mixed ? 1 : FINER_LENGTH) / domain->quanta.length;
-    const double span = (half_turn - domain->cutoff) * (1 - MOST_STRETCH);
-    const double thickest = (span - (2 * WIDEST_CLUSTER + 1) * domain->cutoff) / 2;
-    patch->skin = fmin(fmax(sqrt(9 * each_step * width), 0.05 * domain->cutoff), thickest);
+    const double for_each = ((half_turn - domain->cutoff) * (1 - MOST_STRETCH) - domain->cutoff) / 2;
+    patch->widest_cluster = 0.75 * for_each;
+    patch->thickest_skin = 0.24 * for_each;
+}
+
+/* Builds cost in inverse proportion to the skin, and pruning and ghosts in proportion. */
+void fit_skin(struct patch *patch, double each_step, double width)
+{
+    patch->skin = fmin(fmax(sqrt(9 * each_step * width), 0.05 * patch->domain.cutoff), patch->thickest_skin);
 }
 
 /* ---- Handing atoms over ---- */

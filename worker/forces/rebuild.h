@@ -10,6 +10,8 @@ bool lists_are_stale(struct patch *patch);
  * cluster is then in place. False if the patch has failed or the team was interrupted. */
 bool rebuild(struct patch *patch);
 
+/* Once the domain has its cutoff and quanta. */
+void set_list_limits(struct patch *patch);
 /* From the distance by which two atoms may close in a step, and the width of the densest clusters. All tasks
  * give the same numbers, before `rebuild`. */
 void fit_skin(struct patch *patch, double each_step, double width);

@@ -117,10 +117,11 @@ INLINE void enclose(struct boxes *parents, size_t parent, const struct boxes *bo
     }
 }
 
-/* A packet ends where the next cluster is out of reach, as at the end of a column. */
+/* A packet ends where the next cluster is far off, as at the end of a column. */
 static void make_packets(struct search *search)
 {
     const struct boxes *clusters = &search->clusters;
+    const float gap = (float)fmax(search->domain->reach, 1.5 * search->domain->cluster_width);
     size_t packets = 0, first = 0;
     GROW(search->first, search->first_room, clusters->count + 1);
     while (first < clusters->count) {
@@ -130,7 +131,7 @@ static void make_packets(struct search *search)
             each.low[c] = *(const vec *)&clusters->low[c][first];
             each.high[c] = *(const vec *)&clusters->high[c][first];
         }
-        const unsigned joined = within_reach(&each, clusters, first + 1, clusters->count, search->reach2);
+        const unsigned joined = within_reach(&each, clusters, first + 1, clusters->count, gap * gap);
         search->first[packets++] = (uint32_t)first;
         first += 1 + (size_t)__builtin_ctz(~(joined & ALL_LANES >> 1));
     }

@@ -129,7 +129,7 @@ static inline double longest_side(struct bounds b)
 static double cut_columns(struct patch *patch, const struct grid *grid, const uint64_t *item)
 {
     const struct atom_view atoms = atoms_view(&patch->atoms);
-    const double widest = WIDEST_CLUSTER * patch->domain.cutoff;
+    const double widest = patch->widest_cluster;
     const uint64_t row_mask = ((uint64_t)1 << grid->row_bits) - 1;
     const int column_shift = grid->row_bits + grid->bits[2], along = grid->axis[2];
     uint32_t *order = patch->sorting.order;
@@ -191,18 +191,18 @@ static void permute(struct columns *atoms, struct sorting *sorting)
     }
 }
 
-static double allowed_width(double width, double cutoff)
+static double allowed_width(const struct patch *patch, double width)
 {
-    return fmin(fmax(width, NARROWEST_COLUMN * cutoff), 0.9 * WIDEST_CLUSTER * cutoff);
+    return fmin(fmax(width, NARROWEST_COLUMN * patch->domain.cutoff), 0.9 * patch->widest_cluster);
 }
 
 /* That of a cube that holds one cluster. */
-static double first_width(const struct bounds *all, size_t rows, double cutoff)
+static double first_width(const struct patch *patch, const struct bounds *all, size_t rows)
 {
     double volume = 1;
     for (int c = 0; c < 3; c++)
-        volume *= fmax(all->high[c] - all->low[c], cutoff / 2);
-    return allowed_width(cbrt(CLUSTER * volume / (double)rows), cutoff);
+        volume *= fmax(all->high[c] - all->low[c], patch->domain.cutoff / 2);
+    return allowed_width(patch, cbrt(CLUSTER * volume / (double)rows));
 }
 
 /* The clusters should be cubes where most atoms are, which the mean density need not tell. */
@@ -215,8 +215,7 @@ static void sort_once(struct patch *patch, const struct bounds *all)
     const uint64_t *sorted = radix_sort(sorting->scratch, sorting->scratch + atoms.count, atoms.count,
                                         grid.row_bits, grid.bits[0] + grid.bits[1] + grid.bits[2]);
     const double pitch = cut_columns(patch, &grid, sorted);
-    sorting->width = allowed_width(pitch > 0 ? cbrt(grid.width * grid.width * pitch) : 1.5 * sorting->width,
-                                   patch->domain.cutoff);
+    sorting->width = allowed_width(patch, pitch > 0 ? cbrt(grid.width * grid.width * pitch) : 1.5 * sorting->width);
 }
 
 void sort_into_clusters(struct patch *patch)
@@ -234,7 +233,7 @@ void sort_into_clusters(struct patch *patch)
 
     int tries = sorting->width == 0 ? 4 : 1;
     if (sorting->width == 0)
-        sorting->width = first_width(&all, atoms.count, patch->domain.cutoff);
+        sorting->width = first_width(patch, &all, atoms.count);
     for (double used = 0; tries > 0 && fabs(sorting->width - used) > 0.1 * used; tries--) {
         used = sorting->width;
         sort_once(patch, &all);

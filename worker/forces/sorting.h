@@ -6,9 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* In cutoffs. With the reach, two such clusters stay well within half a turn of the coordinates. */
-#define WIDEST_CLUSTER 2.0
-
 struct patch;
 
 struct sorting {

@@ -7,7 +7,7 @@
 
 /* The coefficients of a strip's atoms. A block has those against four species, in each atom's quad. */
 struct coefficients {
-    vec block[MOST_COEFFICIENTS][MAX_SPECIES / 4];
+    vec block[MAX_SPECIES / 4][MOST_COEFFICIENTS];
 } __attribute__((aligned(sizeof(vec))));
 
 /* Tells a form about the pairs of one tile. */
@@ -26,6 +26,8 @@ struct term {
     vec energy;
 };
 
+/* A form also defines FORCE_COEFFICIENTS: those from there on serve only the energy. */
+
 /* The first half of the work, up to a division or a root. `r2` is in quanta, and may be anything from 0 to
  * infinity. */
 INLINE vec term_key(const struct pairing *pairing, vec r2);
@@ -33,18 +35,23 @@ INLINE struct term term_of(const struct pairing *pairing, vec key);
 
 INLINE vec coefficient(const struct pairing *pairing, int which)
 {
-    const vec *block = pairing->of_strip->block[which];
+    const vec(*block)[MOST_COEFFICIENTS] = pairing->of_strip->block;
     if (pairing->blocks == 0)
-        return block[0];
+        return block[0][which];
     const ivec species = (ivec)in_every_quad(*(const quad *)pairing->species);
-    vec value = pick_in_quads(block[0], species);
+#if LANES == 16
+    if (pairing->blocks == 2)
+        return _mm512_permutex2var_ps(block[0][which], (__m512i)((species & 7) | (LANE_NUMBERS / 4 * 8)), block[1][which]);
+#endif
+    vec value = pick_in_quads(block[0][which], species);
     for (int b = 1; b < pairing->blocks; b++)
-        value = choose(species >= 4 * b, pick_in_quads(block[b], species), value);
+        value = choose(species >= 4 * b, pick_in_quads(block[b][which], species), value);
     return value;
 }
 
+/* Only the first `count`. */
 INLINE void load_coefficients(struct coefficients *out, const struct pair_potential *self,
-                              const struct places *own, int strip, int blocks)
+                              const struct places *own, int strip, int blocks, int count)
 {
     int32_t row[QUADS];
     UNROLL for (int q = 0; q < QUADS; q++)
@@ -52,12 +59,20 @@ INLINE void load_coefficients(struct coefficients *out, const struct pair_potent
         const fix species = own->species[strip * QUADS + q];
         row[q] = (int32_t)(species < 0 ? 0 : species) * MAX_SPECIES * (int32_t)sizeof(real);
     }
-    UNROLL for (int which = 0; which < MOST_COEFFICIENTS; which++)
+    UNROLL for (int which = 0; which < count; which++)
     {
         if (blocks == 0)
-            out->block[which][0] = splat(self->coefficient[which][0][0]);
+            out->block[0][which] = splat(self->coefficient[which][0][0]);
         for (int b = 0; b < blocks; b++)
-            out->block[which][b] = (vec)load_quads(&self->coefficient[which][0][4 * b], row, 1);
+            out->block[b][which] = (vec)load_quads(&self->coefficient[which][0][4 * b], row, 1);
+#if LANES == 16
+        /* With two blocks, each atom's eight lie side by side, so that one instruction picks among them. */
+        if (blocks == 2) {
+            const vec low = out->block[0][which], high = out->block[1][which];
+            out->block[0][which] = __builtin_shufflevector(low, high, WHOLE(0), WHOLE(4), WHOLE(1), WHOLE(5));
+            out->block[1][which] = __builtin_shufflevector(low, high, WHOLE(2), WHOLE(6), WHOLE(3), WHOLE(7));
+        }
+#endif
     }
 }
 

@@ -1,6 +1,8 @@
 /* Morse: E = d0 (x^2 - 2 x), with x = exp(-alpha (r - r0))
  *
  * The key is r in quanta, and 0 beyond the cutoff. */
+#define FORCE_COEFFICIENTS 4
+
 #include "common/maths.h"
 #include "worker/potentials/pairs/pass.h"
 

@@ -8,8 +8,8 @@
 /* Every form has the squared cutoff, in quanta, as its first coefficient. */
 enum { CUTOFF2, MOST_COEFFICIENTS = 5 };
 
-/* In quanta. A stronger force takes the wide path, so sixteen must point the same way to fill a sum. */
-#define NARROW_FORCE (PICK(NARROW_SUM, NARROW_SUM * FINER_FORCE) / 16)
+/* In quanta. A stronger force takes the wide path, so eight must point the same way to fill a sum. */
+#define NARROW_FORCE (PICK(NARROW_SUM, NARROW_SUM * FINER_FORCE) / 8)
 #define NARROW_ENERGY PICK(0x1p30, 0x1p50)
 
 struct pair_potential {

@@ -21,6 +21,9 @@ enum { SQUARE_AGE = 0, KEY_AGE = 0, TERM_AGE = 1, DEPTH = 2 };
 #endif
 _Static_assert(KEY_AGE < TERM_AGE, "a turn makes its term before its key");
 
+enum { RING = 8 };
+_Static_assert((int)TERM_AGE < RING, "a row keeps its coefficients until its last term");
+
 /* Compile-time constants that pick a copy of the loop. */
 struct variant {
     int blocks;
@@ -51,6 +54,8 @@ INLINE __int128 energy_total(struct energy_sum sum)
 
 struct flying_tile {
     size_t tag; /* of the other cluster; in a row's first tile, the row's own */
+    const struct coefficients *of_strip;
+    const fix *species;
     vec apart[3], r2, key, factor, size;
 };
 
@@ -67,7 +72,9 @@ struct pipeline {
     const uint32_t *other, *next, *stop;
     struct strip atoms;
 
-    struct pairing for_key, for_term;
+    struct coefficients *ring, *of_strip; /* one for each row in flight, and the present row's */
+
+    struct pairing pairing;
 
     /* Summing. */
     size_t own, rows_ended;
@@ -85,7 +92,7 @@ INLINE void fetch_ahead(const struct pipeline *p)
     __builtin_prefetch(TAGGED(p->force, tag));
 }
 
-INLINE void load_tile(struct pipeline *p, struct flying_tile *tile)
+INLINE void load_tile(struct pipeline *p, struct flying_tile *tile, struct variant variant)
 {
     if (UNLIKELY(p->next == p->stop)) {
         const bool empty = p->rows_begun >= p->rows;
@@ -95,25 +102,30 @@ INLINE void load_tile(struct pipeline *p, struct flying_tile *tile)
         p->next = p->other + row->first;
         p->stop = p->next + (empty ? 0 : row->tiles);
         p->atoms = load_strip(own, strip_of(row->own));
+        if (variant.blocks > 0) {
+            p->of_strip = &p->ring[p->rows_begun % RING];
+            load_coefficients(p->of_strip, p->self, own, strip_of(row->own), variant.blocks,
+                              variant.energy ? MOST_COEFFICIENTS : FORCE_COEFFICIENTS);
+        }
         tile->tag = row->own;
+        tile->species = own->species;
         separate(&p->atoms, own, tile->apart);
         skip_pairs(tile->apart, counted_already(empty ? CLUSTER : strip_of(row->own)));
     } else {
         fetch_ahead(p);
         tile->tag = *p->next++;
         separate(&p->atoms, TAGGED(p->place, tile->tag), tile->apart);
+        tile->species = TAGGED(p->place, tile->tag)->species;
     }
+    tile->of_strip = p->of_strip;
 }
 
-/* Each stage comes to a new row in its own turn, so each has its own coefficients. */
-INLINE const struct pairing *pairing_for(const struct pipeline *p, struct pairing *pairing,
-                                         struct coefficients *of_strip, size_t tag)
+INLINE struct pairing pairing_for(const struct pipeline *p, const struct flying_tile *tile)
 {
-    if (pairing->blocks > 0 && UNLIKELY(tag & ROW_BEGINS)) {
-        load_coefficients(of_strip, p->self, &p->place[cluster_of(tag)], strip_of(tag), pairing->blocks);
-        pairing->species = p->place[cluster_of(tag)].species;
-    } else {
-        pairing->species = TAGGED(p->place, tag)->species;
+    struct pairing pairing = p->pairing;
+    if (pairing.blocks > 0) {
+        pairing.of_strip = tile->of_strip;
+        pairing.species = tile->species;
     }
     return pairing;
 }
@@ -151,25 +163,27 @@ INLINE void sum_tile(struct pipeline *p, const struct flying_tile *tile)
 }
 
 /* One turn: the tile in place `at` leaves, and a new one takes that place. */
-INLINE void turn(struct pipeline *p, int at, struct coefficients of_strip[2], bool with_energy)
+INLINE void turn(struct pipeline *p, int at, struct variant variant)
 {
 #define AGED(age) (&p->tile[(at + DEPTH - (age)) % DEPTH])
     sum_tile(p, AGED(DEPTH));
 
     struct flying_tile *tile = AGED(TERM_AGE);
-    const struct term term = term_of(pairing_for(p, &p->for_term, &of_strip[0], tile->tag), tile->key);
+    struct pairing pairing = pairing_for(p, tile);
+    const struct term term = term_of(&pairing, tile->key);
     tile->factor = computed_here(term.factor);
     tile->size = term.size;
-    if (with_energy) {
+    if (variant.energy) {
         p->largest_energy = vmax(p->largest_energy, vabs(term.energy));
         energy_add(&p->energy, term.energy);
     }
 
-    load_tile(p, AGED(0));
+    load_tile(p, AGED(0), variant);
     UNROLL for (int c = 0; c < 3; c++) AGED(0)->apart[c] = computed_here(AGED(0)->apart[c]);
     AGED(SQUARE_AGE)->r2 = computed_here(vdot(AGED(SQUARE_AGE)->apart, AGED(SQUARE_AGE)->apart));
     tile = AGED(KEY_AGE);
-    tile->key = computed_here(term_key(pairing_for(p, &p->for_key, &of_strip[1], tile->tag), tile->r2));
+    pairing = pairing_for(p, tile);
+    tile->key = computed_here(term_key(&pairing, tile->r2));
 #undef AGED
 }
 
@@ -179,26 +193,26 @@ INLINE size_t add_rows(const struct pair_potential *self, struct domain *domain,
 {
     const struct row *row = slice.row;
     const size_t rows = slice.count;
-    struct coefficients of_strip[2];
+    struct coefficients ring[RING], alone;
     struct pipeline p = {.self = self,
                          .place = domain->place,
                          .force = domain->force,
                          .row = row,
                          .rows = rows,
                          .other = slice.other,
-                         .for_term = pairing_of(self, &of_strip[0], variant.blocks),
-                         .for_key = pairing_of(self, &of_strip[1], variant.blocks),
+                         .ring = ring,
+                         .pairing = pairing_of(self, &alone, variant.blocks),
                          .own = row->own,
                          .rows_ended = (size_t)-1,
                          .wide_row = revisit};
-    UNROLL for (int n = 0; n < 2; n++)
-        load_coefficients(&of_strip[n], self, &p.place[cluster_of(row->own)], 0, variant.blocks);
+    const struct places *first = &p.place[cluster_of(row->own)];
+    load_coefficients(variant.blocks > 0 ? ring : &alone, self, first, 0, variant.blocks, MOST_COEFFICIENTS);
     UNROLL for (int at = 0; at < DEPTH; at++) p.tile[at] = (struct flying_tile){
-        .tag = tag_of(cluster_of(row->own)), .apart = {splat(FAR_APART)}, .r2 = splat(FAR_APART * FAR_APART)};
+        .tag = tag_of(cluster_of(row->own)), .of_strip = ring, .species = first->species, .apart = {splat(FAR_APART)}, .r2 = splat(FAR_APART * FAR_APART)};
     while (p.rows_begun <= rows + DEPTH) {
         size_t turns = 0;
         do {
-            UNROLL for (int at = 0; at < DEPTH; at++) turn(&p, at, of_strip, variant.energy);
+            UNROLL for (int at = 0; at < DEPTH; at++) turn(&p, at, variant);
         } while (p.rows_begun <= rows + DEPTH && (!variant.energy || (turns += DEPTH) < 1 << 14));
         if (variant.energy)
             domain->energy += energy_total(p.energy);

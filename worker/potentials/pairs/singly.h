@@ -38,7 +38,7 @@ static __attribute__((noinline)) void revisit_row(const struct pair_potential *s
     const int strip = strip_of(row->own);
     const struct strip atoms = load_strip(own, strip);
     struct coefficients of_strip = {0};
-    load_coefficients(&of_strip, self, own, strip, blocks_of(self));
+    load_coefficients(&of_strip, self, own, strip, blocks_of(self), MOST_COEFFICIENTS);
     struct pairing pairing = pairing_of(self, &of_strip, blocks_of(self));
     for (size_t k = 0; k <= row->tiles; k++) {
         const size_t other = cluster_of(k == 0 ? row->own : others[row->first + k - 1]);

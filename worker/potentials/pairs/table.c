@@ -1,6 +1,8 @@
 /* Tabulated pairs: cubics for the force and the energy, on one even grid in r.
  *
  * The key is r in quanta, and 0 beyond the cutoff. */
+#define FORCE_COEFFICIENTS 3
+
 #include <stdlib.h>
 
 #include "common/memory.h"
