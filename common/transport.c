@@ -24,6 +24,7 @@ enum { NOTICE_ROUTE = TAG_DAEMON_WANTED + 1, NOTICE_PEER_ENDED, NOTICE_NEEDED_GO
 _Static_assert((int)NOTICE_NEEDED_GONE < (int)FIRST_MACHINE_TAG, "the notices need tags of their own");
 
 enum { SOCKET_BUFFER_BYTES = 1 << 20, ORPHANED_AFTER_MS = 3500, TICKLE_FAIL_HOST = 8 };
+enum { DAEMON_BIT = INT_MIN }; /* makes a host into the tid of its daemon */
 /* Counted in ticks, so that time spent suspended counts as one. */
 enum { TICK_MICROSECONDS = 100000, PATIENCE_TICKS = 40 };
 
@@ -413,5 +414,5 @@ void transport_answer_for_daemon(int request, int host, const char *line)
     pvm_getminfo(buffer, &info);
     info.wid = request;
     pvm_setminfo(buffer, &info);
-    GUARDED(pvm_send(pvm_tidtohost(self.tid), SM_STHOSTACK));
+    GUARDED(pvm_send(DAEMON_BIT | pvm_tidtohost(self.tid), SM_STHOSTACK));
 }

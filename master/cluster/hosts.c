@@ -84,13 +84,9 @@ void lose_host(struct host *host, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(why, sizeof why, format, arguments);
     va_end(arguments);
-    bool was_up = host->stage == STAGE_UP;
     write_off(host);
     host->loss_untold = true;
-    if (was_up)
-        error_set(&host->loss, "%s", why);
-    else
-        error_set(&host->loss, "cannot start %s: %s", host->entry.name, why);
+    error_set(&host->loss, "%s", why);
     for (int number = 1; host->number == 0 && number < cluster->host_count; number++)
         lose_host(cluster->hosts[number], "it went with the PVM daemon on %s", host->entry.name);
 }
