@@ -71,7 +71,7 @@ CASES = {
     "wrong type": Case("run.yaml:4", "`temperature`.*hot", [("run.yaml", "300", "hot")]),
     "wrong range": Case("run.yaml:6", "`steps`.*-2", [("run.yaml", "steps: 2", "steps: -2")]),
     "NaN in the run file": Case("run.yaml:4", "`temperature`.*nan", [("run.yaml", "300", ".nan")]),
-    "cut-off run file": Case("run.yaml:6", "}", [("run.yaml", "2}\n", "")]),
+    "cut-off run file": Case("run.yaml:6", "cut off", [("run.yaml", "2}\n", "")]),
     "past the limit": Case("run.yaml:2", "the limit is 1000000000", [("run.yaml", FILE, LATTICE + "600")]),
     "past the memory": Case("run.yaml:2", "GB of memory", [("run.yaml", FILE, LATTICE + "499")]),
     "missing structure": Case("run.yaml:2", "absent.data.*No such file", [("run.yaml", "start.data", "absent.data")]),
@@ -146,13 +146,13 @@ def test_bad_input_leaves_an_earlier_run_as_it_is(steadmd):
 
 
 def test_a_missing_run_file_is_named(steadmd):
-    assert_refused(steadmd, "run.yaml", "No such file")
+    assert_refused(steadmd, "steadmd: run.yaml", "No such file")
 
 
 def test_a_cut_off_gzip_stream_is_named(steadmd):
     write(steadmd, [])
     (steadmd.folder / "start.data").write_bytes(gzip.compress(DATA.encode())[:-12])
-    assert_refused(steadmd, r"start.data(:\d+)?", "gzip data is cut off")
+    assert_refused(steadmd, "steadmd: start.data", "gzip data is cut off")
 
 
 @pytest.mark.skipif(not POTENTIALS.is_dir(), reason="needs LAMMPS's potential files (Debian: lammps-data)")

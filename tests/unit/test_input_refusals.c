@@ -18,7 +18,7 @@
 #define CUBE(count, keys) #count "\nLattice=\"5 5 5\" " keys "\n"
 #define TWO_TYPES(masses)                                                                                  \
     "\n2 atoms\n2 atom types\n0 9 xlo xhi\n0 9 ylo yhi\n0 9 zlo zhi\n" masses "Atoms\n1 1 0 0 0\n2 2 2 2 " \
-                                                                              "2\n"
+    "2\n"
 #define DUMP "ITEM: NUMBER OF ATOMS\n2\nITEM: BOX BOUNDS pp pp pp\n0 9\n0 9\n0 9\nITEM: ATOMS "
 #define SILICON_CARBIDE "units: metal\n" LJ_OF(LJ_PAIR("Si-Si") ", " LJ_PAIR("C-C"))
 
@@ -304,7 +304,7 @@ START_TEST(what_is_no_run_file_is_refused)
         {"# nothing\n---\n", ":1: the run file is empty"},
         {"units lj\nrun 100\n", ":1: this is no run file"},
         {"- units\n", ":1: this is no run file"},
-        {"units: lj\natoms: {lattice: fcc, cel", ":3: did not find expected"},
+        {"units: lj\natoms: {lattice: fcc, cel", ":2: what begins on this line is never finished"},
     };
     struct input input;
     struct error err;

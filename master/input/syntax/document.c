@@ -169,22 +169,32 @@ static bool indents_with_tab(const char *text, size_t size, size_t line)
     return at < size && text[at] == '\t';
 }
 
+static size_t line_at(const char *text, size_t size, size_t offset)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < offset && i < size; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
 static bool syntax_error(const struct document *document, const yaml_parser_t *parser, const char *text,
                          size_t size)
 {
     struct error *err = document->err;
     if (parser->error == YAML_MEMORY_ERROR)
         fatal("out of memory");
-    if (parser->error == YAML_READER_ERROR) {
-        size_t line = 1;
-        for (size_t i = 0; i < parser->problem_offset && i < size; i++)
-            line += text[i] == '\n';
-        return error_at(err, document->path, line, "%s; save the run file as plain UTF-8 text",
-                        parser->problem);
-    }
+    if (parser->error == YAML_READER_ERROR)
+        return error_at(err, document->path, line_at(text, size, parser->problem_offset),
+                        "%s; save the run file as plain UTF-8 text", parser->problem);
     size_t line = parser->problem_mark.line + 1, began = parser->context_mark.line + 1;
     if (indents_with_tab(text, size, parser->problem_mark.line))
         return error_at(err, document->path, line, "this line is indented with a tab; YAML needs spaces");
+    /* The parser puts the end of the file on a line of its own, which nobody could look at. */
+    size_t last = line_at(text, size, size - 1);
+    if (line > last && memchr(text, '\n', size) != NULL)
+        return error_at(err, document->path, began < last ? began : last,
+                        "what begins on this line is never finished; the file is cut off, or lacks a colon "
+                        "or a closing bracket or quote");
     char context[128] = "";
     if (parser->context != NULL && began != line)
         snprintf(context, sizeof context, " %s that began on line %zu", parser->context, began);
