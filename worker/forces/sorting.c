@@ -6,6 +6,7 @@
 
 #include "common/memory.h"
 #include "worker/forces/patch.h"
+#include "worker/forces/planes.h"
 
 /* A column is sorted to within this part of its width. */
 enum { SLICES = 16 };
@@ -20,6 +21,8 @@ static const double NARROWEST_COLUMN = 0.05;
 struct grid {
     int axis[3], bits[3], row_bits;
     double origin[3], scale[3];
+    /* If a crystal has moved the columns' sides: the column of each slice along axis[0] and [1]. */
+    const uint16_t *column[2];
     double width;
 };
 
@@ -80,15 +83,32 @@ static struct grid grid_over(const struct bounds *all, double width, size_t rows
     return grid;
 }
 
+static void fit_to_planes(struct grid *grid, int k, const struct bounds *all, struct atom_view atoms,
+                          uint16_t *column)
+{
+    const int axis = grid->axis[k];
+    const double columns = rint((all->high[axis] - all->low[axis]) * grid->scale[k]);
+    if (columns < 2 || columns > MOST_FITTED_COLUMNS ||
+        !columns_between_planes(atoms, axis, grid->origin[k], grid->scale[k], (int)columns, column))
+        return;
+    grid->column[k] = column;
+    grid->scale[k] *= PLANE_SLICES;
+    grid->bits[k] = bits_for(column[(int)columns * PLANE_SLICES] + 1);
+}
+
 static void make_items(const struct grid *cells, struct atom_view atoms, uint64_t *item)
 {
     const struct grid grid = *cells;
     const int band = grid.bits[1] < BAND_BITS ? grid.bits[1] : BAND_BITS;
     for (size_t row = 0; row < atoms.count; row++) {
         uint64_t cell[3];
-        _Pragma("GCC unroll 3") for (int k = 0; k < 3; k++) cell[k] =
-            (uint64_t)(int64_t)((atoms.position[row][grid.axis[k]] - grid.origin[k]) * grid.scale[k]) &
-            (((uint64_t)1 << grid.bits[k]) - 1);
+        _Pragma("GCC unroll 3") for (int k = 0; k < 3; k++)
+        {
+            cell[k] = (uint64_t)(int64_t)((atoms.position[row][grid.axis[k]] - grid.origin[k]) * grid.scale[k]);
+            if (k < 2 && grid.column[k] != NULL)
+                cell[k] = grid.column[k][cell[k]];
+            cell[k] &= ((uint64_t)1 << grid.bits[k]) - 1;
+        }
         uint64_t key = cell[1] >> band << grid.bits[0] | cell[0];
         key = (key << band | (cell[1] & ((1U << band) - 1))) << grid.bits[2] | cell[2];
         item[row] = key << grid.row_bits | row;
@@ -136,14 +156,23 @@ static double cut_columns(struct patch *patch, const struct grid *grid, const ui
     for (size_t n = 0; n < atoms.count; n++)
         order[n] = (uint32_t)(item[n] & row_mask);
 
+    const bool crystal = grid->column[0] != NULL || grid->column[1] != NULL;
     size_t clusters = 0, pitches = 0;
     double pitch_sum = 0;
     for (size_t first = 0, end = 0; first < atoms.count; first = end, clusters++) {
         const uint64_t column = item[first] >> column_shift;
+        size_t most = CLUSTER;
+        if (crystal && (first == 0 || item[first - 1] >> column_shift != column)) {
+            for (end = first + 1; end < atoms.count && item[end] >> column_shift == column;)
+                end++;
+            most = first_cut_between_planes(atoms, along, order + first, end - first);
+        }
         struct bounds bounds = of_point(atoms.position[order[first]]);
         for (end = first + 1; end < atoms.count && item[end] >> column_shift == column; end++) {
             const struct bounds grown = with_point(bounds, atoms.position[order[end]]);
             if (longest_side(grown) > widest)
+                break;
+            if (most < CLUSTER && end == first + most)
                 break;
             if (end == first + CLUSTER) {
                 pitch_sum += atoms.position[order[end]][along] - atoms.position[order[first]][along];
@@ -210,7 +239,10 @@ static void sort_once(struct patch *patch, const struct bounds *all)
 {
     struct sorting *sorting = &patch->sorting;
     const struct atom_view atoms = atoms_view(&patch->atoms);
-    const struct grid grid = grid_over(all, sorting->width, atoms.count);
+    struct grid grid = grid_over(all, sorting->width, atoms.count);
+    uint16_t column[2][MOST_FITTED_COLUMNS * PLANE_SLICES + 1];
+    for (int k = 0; k < 2 && grid.bits[0] + grid.bits[1] + grid.bits[2] + grid.row_bits < 63; k++)
+        fit_to_planes(&grid, k, all, atoms, column[k]);
     make_items(&grid, atoms, sorting->scratch);
     const uint64_t *sorted = radix_sort(sorting->scratch, sorting->scratch + atoms.count, atoms.count,
                                         grid.row_bits, grid.bits[0] + grid.bits[1] + grid.bits[2]);

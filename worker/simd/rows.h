@@ -99,13 +99,14 @@ INLINE __m256i pack_order(unsigned keep)
 }
 #endif
 
-/* These store the lanes whose bits are set in `keep` side by side. All LANES places may be written. */
+/* These store the lanes whose bits are set in `keep` side by side. All LANES places may be written.
+ * On Zen, the zeroing forms of AVX-512's compress and expand wait for their register's last value. */
 INLINE void pack_indices(int32_t *out, index_vec a, unsigned keep)
 {
 #if LANES == 16
-    *(index_vec *)out = (index_vec)_mm512_maskz_compress_epi32(keep, (__m512i)a);
+    *(index_vec *)out = (index_vec)_mm512_mask_compress_epi32((__m512i)a, keep, (__m512i)a);
 #elif X86_BITS == 512
-    *(index_vec *)out = (index_vec)_mm256_maskz_compress_epi32(keep, (__m256i)a);
+    *(index_vec *)out = (index_vec)_mm256_mask_compress_epi32((__m256i)a, keep, (__m256i)a);
 #elif LANES == 8
     *(index_vec *)out = (index_vec)_mm256_permutevar8x32_epi32((__m256i)a, pack_order(keep));
 #elif X86_BITS == 256
@@ -122,7 +123,7 @@ INLINE void pack_indices(int32_t *out, index_vec a, unsigned keep)
 INLINE void pack_reals(real *out, vec a, unsigned keep)
 {
 #if X86_BITS == 512
-    *(vec *)out = X86(maskz_compress)(keep, a);
+    *(vec *)out = X86(mask_compress)(a, keep, a);
 #elif X86_BITS == 256
     unsigned words = PICK(keep, _pdep_u32(keep, 0x55) * 3);
     *(vec *)out = (vec)_mm256_permutevar8x32_epi32((__m256i)a, pack_order(words));
@@ -148,7 +149,9 @@ INLINE void pack_reals(real *out, vec a, unsigned keep)
 INLINE vec unpack_reals(const real *in, unsigned keep)
 {
 #if X86_BITS == 512
-    return X86(maskz_expand)(keep, *(const vec *)in);
+    vec zero = {0};
+    __asm__("" : "+v"(zero)); /* or the compiler picks the zeroing form */
+    return X86(mask_expand)(zero, keep, *(const vec *)in);
 #elif X86_BITS == 256
     static const uint64_t order[] = {EVERY_MASK(UNPACK_1)};
     const unsigned words = PICK(keep, _pdep_u32(keep, 0x55) * 3);

@@ -19,29 +19,49 @@ static void gather_densities(struct eam *self, const struct domain *domain)
     }
 }
 
+static __attribute__((noinline)) void add_embedding_energy(struct domain *domain, size_t cluster,
+                                                           const double_quad *energy)
+{
+    for (size_t slot = cluster * CLUSTER; slot < (cluster + 1) * CLUSTER && domain->id[slot] != 0; slot++) {
+        const __int128 quanta = nearest_or_zero((*energy)[slot % CLUSTER] * domain->quanta.energy);
+        domain->energy += quanta;
+        if (domain->detail == DETAIL_SHARES)
+            domain->shares[slot].energy += 2 * quanta;
+    }
+}
+
+static void embed_own(struct eam *self, struct domain *domain)
+{
+    const struct eam_tables tables = self->tables;
+    const double to_density = 1 / tables.density_quanta, to_force = domain->quanta.force * to_density;
+    const struct places *place = domain->place;
+    const long_quad *density = (const long_quad *)self->density;
+    real_quad *out = (real_quad *)self->embedding_slope;
+    const bool with_energy = domain->detail != DETAIL_NONE;
+    for (size_t cluster = 0, own = domain->own_clusters; cluster < own; cluster++) {
+        const signed_quad species = *(const signed_quad *)place[cluster].species, filled = species >= 0;
+        const struct embedding f = eam_embed(&tables, __builtin_convertvector(species & filled, index_quad),
+                                             __builtin_convertvector(density[cluster], double_quad) * to_density);
+        out[cluster] = (real_quad)((signed_quad) __builtin_convertvector(f.slope * to_force, real_quad) & filled);
+        if (UNLIKELY(with_energy))
+            add_embedding_energy(domain, cluster, (double_quad[]){f.value});
+    }
+}
+
 static bool embed(struct eam *self, struct domain *domain)
 {
     gather_densities(self, domain);
     if (!domain_sum_back(domain, self->density))
         return false;
-    const struct eam_tables tables = self->tables;
-    const double to_density = 1 / tables.density_quanta, to_force = domain->quanta.force * to_density;
-    const struct places *place = domain->place;
-    const bool want_energy = domain->detail != DETAIL_NONE;
-    for (size_t slot = 0, own = domain->own_clusters * CLUSTER; slot < own; slot++) {
-        const int species = (int)place[slot / CLUSTER].species[slot % CLUSTER];
-        double slope = 0;
-        const double energy =
-            eam_embed(&tables, species < 0 ? 0 : species, (double)self->density[slot] * to_density, &slope);
-        self->embedding_slope[slot] = (real)(slope * to_force);
-        if (UNLIKELY(want_energy) && species >= 0) {
-            const __int128 quanta = nearest_or_zero(energy * domain->quanta.energy);
-            domain->energy += quanta;
-            if (domain->detail == DETAIL_SHARES)
-                domain->shares[slot].energy += 2 * quanta;
-        }
-    }
-    return domain_copy_out(domain, self->embedding_slope, sizeof(real));
+    embed_own(self, domain);
+    if (!domain_copy_out(domain, self->embedding_slope, sizeof(real)))
+        return false;
+    const size_t slots = domain->clusters * CLUSTER;
+    vec steepest = *(vec *)&self->embedding_slope[slots] = splat(0);
+    for (size_t slot = 0; slot < slots; slot += LANES)
+        steepest = vmax(steepest, vmin(vabs(*(const vec *)&self->embedding_slope[slot]), splat(INFINITY)));
+    self->steepest_embedding = largest_lane(steepest, 0);
+    return true;
 }
 
 /* ---- The pass ---- */
@@ -75,13 +95,19 @@ static bool compute(void *potential, struct domain *domain)
     struct packed end = self->store;
     size_t kept = 0;
     memset(self->density, 0, domain->clusters * CLUSTER * sizeof *self->density);
-    for (; kept < slices && end.slope[0] - self->store.slope[0] < KEPT_PAIRS; kept++)
+    GROW(self->slice_end, self->slice_room, slices);
+    for (; kept < slices && end.slope[0] - self->store.slope[0] < KEPT_PAIRS; kept++) {
         for (struct rows rows = rows_of(self, domain, kept); rows.count > 0;)
             eam_round(self, domain, &rows, &end, SUM_DENSITIES | KEEP_SLOPES);
+        self->slice_end[kept] = end;
+        end.steepest_phi = end.steepest_rho = 0;
+    }
     sweep_unkept(self, domain, kept, &end, SUM_DENSITIES);
     if (!embed(self, domain))
         return false;
-    eam_add_forces(self, domain, &self->store, &end);
+    /* The slopes that were written last are the likeliest to be still in a cache. */
+    for (size_t slice = kept; slice-- > 0;)
+        eam_add_forces(self, domain, slice > 0 ? &self->slice_end[slice - 1] : &self->store, &self->slice_end[slice]);
     sweep_unkept(self, domain, kept, &end, KEEP_SLOPES);
     return true;
 }
@@ -136,7 +162,7 @@ static void make_room_for_clusters(struct eam *self, size_t clusters)
         const size_t room = self->cluster_room = clusters + clusters / 8 + 1;
         self->narrow = allocate_aligned(room, sizeof *self->narrow);
         self->density = allocate_aligned(room * CLUSTER, sizeof *self->density);
-        self->embedding_slope = allocate_aligned(room * CLUSTER, sizeof *self->embedding_slope);
+        self->embedding_slope = allocate_aligned(room * CLUSTER + LANES, sizeof *self->embedding_slope);
     }
     memset(self->narrow, 0, clusters * sizeof *self->narrow);
 }
@@ -192,6 +218,7 @@ static void close_eam(void *potential)
     tile_lists_free(&self->lists);
     free_rounds(self);
     free_clusters(self);
+    free(self->slice_end);
     free(self);
 }
 

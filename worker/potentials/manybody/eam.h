@@ -24,6 +24,8 @@ struct packed {
     uint32_t *other; /* the tag of each tile's other cluster */
     uint16_t *lanes; /* of each tile */
     real *slope[3];  /* of each pair's functions, divided by r in quanta */
+    /* At the end of some rounds: the largest slopes in them, not so divided. Infinite if one was NaN. */
+    real steepest_phi, steepest_rho;
 };
 
 /* For the pairs of one round. */
@@ -43,12 +45,14 @@ struct eam {
     real narrow_density, narrow_force;
 
     struct packed store;
+    struct packed *slice_end;
     struct round round;
-    size_t round_room;
+    size_t slice_room, round_room;
 
     uvec *narrow; /* of each cluster: quads that add up to its atoms' densities; zero between passes */
     int64_t *density;
     real *embedding_slope; /* F', from density quanta to force quanta */
+    real steepest_embedding;
     size_t cluster_room;
 };
 
@@ -63,6 +67,13 @@ void eam_round(struct eam *self, struct domain *domain, struct rows *rows, struc
 /* For the pairs from `begin` to `end`. */
 void eam_add_forces(const struct eam *self, struct domain *domain, const struct packed *begin,
                     const struct packed *end);
+
+INLINE real largest_lane(vec lanes, real least)
+{
+    for (int l = 0; l < LANES; l++)
+        least = lanes[l] > least ? lanes[l] : least;
+    return least;
+}
 
 static inline size_t own_slot(size_t own, int lane)
 {

@@ -81,7 +81,7 @@ INLINE void locate(const struct eam *self, const struct domain *domain, size_t p
 }
 
 /* Returns whether every density is narrow. */
-INLINE bool look_up(const struct eam *self, const struct domain *domain, const struct packed *at, size_t pairs,
+INLINE bool look_up(const struct eam *self, const struct domain *domain, struct packed *at, size_t pairs,
                     bool slopes, bool alloy)
 {
     const real_quad *rows = self->tables.rows;
@@ -91,6 +91,7 @@ INLINE bool look_up(const struct eam *self, const struct domain *domain, const s
     const bool energy = domain->detail != DETAIL_NONE;
     const vec limit = splat(self->narrow_density);
     unsigned narrow = ALL_LANES;
+    vec steepest_phi = {0}, steepest_rho = {0};
     for (size_t k = 0; k < pairs; k += LANES) {
         const vec t = *(const vec *)&round.t[k], over_r = *(const vec *)&round.inverse[k];
         const vec over_quanta = over_r * to_length;
@@ -98,18 +99,24 @@ INLINE bool look_up(const struct eam *self, const struct domain *domain, const s
         eam_look_up(rows, round.row + k, t, slopes ? R_PHI : RHO_AT_I, RHO_AT_I + alloy, value, by_t);
         if (slopes) {
             const vec phi = value[R_PHI] * over_r;
-            *(vec *)&out.slope[R_PHI][k] = vfma(by_t[R_PHI], splat(per_step), -phi) * over_r * over_quanta;
+            const vec by_r = vfma(by_t[R_PHI], splat(per_step), -phi) * over_r;
+            *(vec *)&out.slope[R_PHI][k] = by_r * over_quanta;
+            steepest_phi = vmax(steepest_phi, vmin(vabs(by_r), splat(INFINITY)));
             if (UNLIKELY(energy))
                 *(vec *)&round.value[R_PHI][k] = phi;
         }
         UNROLL for (int f = RHO_AT_I; f <= RHO_AT_I + alloy; f++)
         {
-            if (slopes)
+            if (slopes) {
                 *(vec *)&out.slope[f][k] = by_t[f] * (over_quanta * per_step);
+                steepest_rho = vmax(steepest_rho, vabs(by_t[f]));
+            }
             *(vec *)&round.value[f][k] = value[f];
             narrow &= below(vabs(value[f]), limit);
         }
     }
+    at->steepest_phi = largest_lane(steepest_phi, at->steepest_phi);
+    at->steepest_rho = largest_lane(steepest_rho * per_step, at->steepest_rho);
     return narrow == ALL_LANES;
 }
 
@@ -193,8 +200,8 @@ INLINE void do_round(struct eam *self, struct domain *domain, struct rows *rows,
     const struct packed begin = *end;
     const size_t pairs = pack(self, domain->place, rows, end, alloy);
     locate(self, domain, pairs, alloy);
-    const bool narrow = duties & KEEP_SLOPES ? look_up(self, domain, &begin, pairs, true, alloy)
-                                             : look_up(self, domain, &begin, pairs, false, alloy);
+    const bool narrow = duties & KEEP_SLOPES ? look_up(self, domain, end, pairs, true, alloy)
+                                             : look_up(self, domain, end, pairs, false, alloy);
     for (int f = R_PHI; f <= RHO_AT_J; f++)
         end->slope[f] += pairs;
     if (duties & KEEP_SLOPES && domain->detail != DETAIL_NONE)

@@ -41,15 +41,16 @@ INLINE vec total_slope(const struct packed *at, size_t pair, unsigned lanes, vec
 }
 
 INLINE void add_rows(const struct eam *self, struct domain *domain, const struct packed *begin,
-                     const struct packed *end, bool alloy)
+                     const struct packed *end, bool checked, bool alloy)
 {
     const struct packed at = *begin;
     const struct places *place = domain->place;
     const quad *embedding = (const quad *)self->embedding_slope;
     union forces *sums = domain->force;
     const vec limit2 = splat(self->narrow_force * self->narrow_force);
-    /* With shares, no tile passes for ordinary. */
-    const unsigned ordinary = domain->detail == DETAIL_SHARES ? ~0U : ALL_LANES;
+    /* A tile's forces are summed one turn late, which shortens the chain that the processor has to overlap. */
+    union forces *late_to = sums;
+    uvec late[3] = {{0}};
     size_t tile = 0, pair = 0;
     for (const struct packed_row *row = at.row, *last = end->row; row < last; row++) {
         const size_t own = row->own;
@@ -66,25 +67,29 @@ INLINE void add_rows(const struct eam *self, struct domain *domain, const struct
             separate(&atoms, TAGGED(place, other), apart);
             UNROLL for (int c = 0; c < 3; c++) force[c] = slope * apart[c];
             const unsigned narrow = below(vdot(force, force), limit2);
-            if (UNLIKELY(narrow != ordinary)) {
+            if (checked && (narrow != ALL_LANES || domain->detail == DETAIL_SHARES)) {
                 struct tile_forces forces = {{apart[0], apart[1], apart[2]}, {force[0], force[1], force[2]}};
                 add_singly(domain, &forces, own, other, lanes, ~narrow & ALL_LANES);
                 UNROLL for (int c = 0; c < 3; c++) force[c] = forces.force[c];
             }
-            uvec quanta[3];
-            UNROLL for (int c = 0; c < 3; c++) on_own[c] += quanta[c] = to_fix(force[c]);
-            add_forces(TAGGED(sums, other), quanta, 1);
+            add_forces(late_to, late, 1);
+            late_to = TAGGED(sums, other);
+            UNROLL for (int c = 0; c < 3; c++) on_own[c] += late[c] = to_fix(force[c]);
         }
         UNROLL for (int c = 0; c < 3; c++) on_own[c] = to_own_lanes(on_own[c], strip_of(own));
         add_forces(&sums[cluster_of(own)], on_own, (ufix)-1);
     }
+    add_forces(late_to, late, 1);
 }
 
 void eam_add_forces(const struct eam *self, struct domain *domain, const struct packed *begin,
                     const struct packed *end)
 {
-    if (self->alloy)
-        add_rows(self, domain, begin, end, true);
+    const real strongest = end->steepest_phi + 2 * self->steepest_embedding * end->steepest_rho;
+    if (!(strongest < self->narrow_force) || domain->detail == DETAIL_SHARES)
+        add_rows(self, domain, begin, end, true, self->alloy);
+    else if (self->alloy)
+        add_rows(self, domain, begin, end, false, true);
     else
-        add_rows(self, domain, begin, end, false);
+        add_rows(self, domain, begin, end, false, false);
 }

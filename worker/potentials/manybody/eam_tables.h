@@ -54,16 +54,37 @@ INLINE void eam_look_up(const real_quad *rows, const int32_t *at, vec t, int fir
     }
 }
 
-/* F and its slope. */
-INLINE double eam_embed(const struct eam_tables *tables, int species, double density, double *slope)
+struct embedding {
+    double_quad value, slope;
+};
+
+INLINE double_quad if_below(double_quad x, double_quad limit, double_quad then, double_quad otherwise)
 {
-    const int last = tables->embedding_intervals - 1;
-    const double along = density * tables->per_density_step;
-    const int k = along < 0 ? 0 : along < last ? (int)along : last;
-    const double *c = tables->embedding[species * tables->embedding_intervals + k].c;
-    const double t = along - k < 1 ? along - k : 1, value = ((c[3] * t + c[2]) * t + c[1]) * t + c[0];
-    *slope = ((3 * c[3] * t + 2 * c[2]) * t + c[1]) * tables->per_density_step;
-    return density > tables->density_end ? value + *slope * (density - tables->density_end) : value;
+    const long_quad is_below = x < limit;
+    return (double_quad)((is_below & (long_quad)then) | (~is_below & (long_quad)otherwise));
+}
+
+/* F of four atoms, which goes on linearly past the table's end. */
+INLINE struct embedding eam_embed(const struct eam_tables *tables, index_quad species, double_quad density)
+{
+    const double_quad zero = {0}, last = zero + (tables->embedding_intervals - 1);
+    const double_quad along = density * tables->per_density_step;
+    const index_quad k =
+        __builtin_convertvector(if_below(along, zero, zero, if_below(along, last, along, last)), index_quad);
+    const index_quad at = species * tables->embedding_intervals + k;
+    const double_quad *cubic = (const double_quad *)tables->embedding;
+    const double_quad even[2] = {__builtin_shufflevector(cubic[at[0]], cubic[at[1]], 0, 4, 2, 6),
+                                 __builtin_shufflevector(cubic[at[2]], cubic[at[3]], 0, 4, 2, 6)};
+    const double_quad odd[2] = {__builtin_shufflevector(cubic[at[0]], cubic[at[1]], 1, 5, 3, 7),
+                                __builtin_shufflevector(cubic[at[2]], cubic[at[3]], 1, 5, 3, 7)};
+    const double_quad c0 = __builtin_shufflevector(even[0], even[1], 0, 1, 4, 5);
+    const double_quad c1 = __builtin_shufflevector(odd[0], odd[1], 0, 1, 4, 5);
+    const double_quad c2 = __builtin_shufflevector(even[0], even[1], 2, 3, 6, 7);
+    const double_quad c3 = __builtin_shufflevector(odd[0], odd[1], 2, 3, 6, 7);
+    const double_quad within = along - __builtin_convertvector(k, double_quad);
+    const double_quad t = if_below(within, zero + 1, within, zero + 1), past = density - tables->density_end;
+    const double_quad slope = ((3 * c3 * t + 2 * c2) * t + c1) * tables->per_density_step;
+    return (struct embedding){((c3 * t + c2) * t + c1) * t + c0 + slope * if_below(past, zero, zero, past), slope};
 }
 
 #endif
