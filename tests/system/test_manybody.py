@@ -199,7 +199,7 @@ def test_each_atoms_energy_and_stress_match_lammps(steadmd: Steadmd, lammps: Lam
         run 0""")
     wanted, frame = np.loadtxt(steadmd.folder / "lammps.shares", skiprows=9), run.trajectory[-1]
     assert relative_rms(frame["energies"], wanted[:, 0]) < 1e-6
-    assert relative_rms(frame["stress"], wanted[:, 1:]) < 1e-6
+    assert relative_rms(frame["atom_stress"], wanted[:, 1:]) < 1e-6
 
 
 @pytest.mark.parametrize("kind", MELTS)

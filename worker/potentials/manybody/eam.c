@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* Slopes are kept for as many pairs as a large cache holds. The rest are found again, which takes about as long
- * as fetching them from memory would. */
+/* Slopes are kept for as many pairs as a large cache holds. The rest are found again, which takes about as
+ * long as fetching them from memory would. */
 enum { KEPT_PAIRS = 1 << 21 };
 
 /* ---- Between the sweeps ---- */
@@ -40,9 +40,11 @@ static void embed_own(struct eam *self, struct domain *domain)
     const bool with_energy = domain->detail != DETAIL_NONE;
     for (size_t cluster = 0, own = domain->own_clusters; cluster < own; cluster++) {
         const signed_quad species = *(const signed_quad *)place[cluster].species, filled = species >= 0;
-        const struct embedding f = eam_embed(&tables, __builtin_convertvector(species & filled, index_quad),
-                                             __builtin_convertvector(density[cluster], double_quad) * to_density);
-        out[cluster] = (real_quad)((signed_quad) __builtin_convertvector(f.slope * to_force, real_quad) & filled);
+        const struct embedding f =
+            eam_embed(&tables, __builtin_convertvector(species & filled, index_quad),
+                      __builtin_convertvector(density[cluster], double_quad) * to_density);
+        out[cluster] =
+            (real_quad)((signed_quad) __builtin_convertvector(f.slope * to_force, real_quad) & filled);
         if (UNLIKELY(with_energy))
             add_embedding_energy(domain, cluster, (double_quad[]){f.value});
     }
@@ -107,7 +109,8 @@ static bool compute(void *potential, struct domain *domain)
         return false;
     /* The slopes that were written last are the likeliest to be still in a cache. */
     for (size_t slice = kept; slice-- > 0;)
-        eam_add_forces(self, domain, slice > 0 ? &self->slice_end[slice - 1] : &self->store, &self->slice_end[slice]);
+        eam_add_forces(self, domain, slice > 0 ? &self->slice_end[slice - 1] : &self->store,
+                       &self->slice_end[slice]);
     sweep_unkept(self, domain, kept, &end, KEEP_SLOPES);
     return true;
 }
@@ -192,7 +195,7 @@ static void build(void *potential, struct domain *domain)
     const size_t at_border = count_terms(&self->lists.border, terms);
     self->narrow_force = narrow_limit(terms, domain->clusters);
     /* A density's sum may use all of a `fix`, since those of ghosts are added in 64 bits. */
-    self->narrow_density = 2 * self->narrow_force;
+    self->narrow_density = PICK(2 * self->narrow_force, fmin(0x1p12 * self->narrow_force, 0x1p50));
     free(terms);
     make_room_for_rounds(self, inside > at_border ? inside : at_border);
     make_room_for_clusters(self, domain->clusters);

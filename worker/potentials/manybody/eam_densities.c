@@ -3,7 +3,7 @@
 #include "worker/potentials/manybody/eam.h"
 
 /* In quanta: at least 128 times the end of F's table. */
-#define LARGEST_DENSITY PICK(0x1p43, 0x1p49)
+#define LARGEST_DENSITY PICK(0x1p43, 0x1p53)
 
 /* What the packing loop keeps in registers. */
 struct packer {
@@ -16,14 +16,15 @@ struct packer {
     uvec own_kind;
 };
 
-INLINE void pack_tile(struct packer *p, const struct places *other, size_t tag, const vec apart[3], bool alloy)
+INLINE void pack_tile(struct packer *p, const struct places *other, size_t tag, const vec apart[3],
+                      bool alloy)
 {
     const vec r2 = vdot(apart, apart);
     const unsigned lanes = below(r2, p->cutoff2);
     pack_reals(p->distance2 + p->pairs, r2, lanes);
     if (alloy)
-        pack_reals((real *)p->kind + p->pairs, (vec)(p->own_kind + in_every_quad(*(const quad *)other->species)),
-                   lanes);
+        pack_reals((real *)p->kind + p->pairs,
+                   (vec)(p->own_kind + in_every_quad(*(const quad *)other->species)), lanes);
     p->pairs += (size_t)__builtin_popcount(lanes);
     p->other[p->tiles] = (uint32_t)tag;
     p->lanes[p->tiles] = (uint16_t)lanes;
@@ -34,7 +35,8 @@ INLINE void pack_tile(struct packer *p, const struct places *other, size_t tag, 
 INLINE size_t pack(const struct eam *self, const struct places *place, struct rows *rows, struct packed *end,
                    bool alloy)
 {
-    struct packer p = {self->round.distance2, self->round.kind, end->other, end->lanes, .cutoff2 = splat(self->cutoff2)};
+    struct packer p = {self->round.distance2, self->round.kind, end->other, end->lanes,
+                       .cutoff2 = splat(self->cutoff2)};
     const struct row *row = rows->row, *last = row + rows->count;
     struct packed_row *out = end->row;
     for (; row < last && p.pairs < ROUND_PAIRS; row++) {
@@ -43,7 +45,8 @@ INLINE size_t pack(const struct eam *self, const struct places *place, struct ro
         const struct strip atoms = load_strip(own, strip);
         const size_t before = p.tiles;
         vec apart[3];
-        p.own_kind = one_to_a_quad((const ufix *)own->species, strip * QUADS) * (ufix)self->tables.species_count;
+        p.own_kind =
+            one_to_a_quad((const ufix *)own->species, strip * QUADS) * (ufix)self->tables.species_count;
         separate(&atoms, own, apart);
         skip_pairs(apart, counted_already(strip));
         pack_tile(&p, own, tag_of(cluster_of(row->own)), apart, alloy);
@@ -120,7 +123,8 @@ INLINE bool look_up(const struct eam *self, const struct domain *domain, struct 
     return narrow == ALL_LANES;
 }
 
-INLINE void sum_densities(const struct eam *self, const struct packed *begin, const struct packed *end, bool alloy)
+INLINE void sum_densities(const struct eam *self, const struct packed *begin, const struct packed *end,
+                          bool alloy)
 {
     const real *at_i = self->round.value[RHO_AT_I], *at_j = self->round.value[RHO_AT_J];
     const uint32_t *other = begin->other;
@@ -184,7 +188,8 @@ static void share_energy(const struct eam *self, struct domain *domain, size_t p
     domain->shares[j].energy += energy;
 }
 
-static __attribute__((noinline)) void add_energies(const struct eam *self, struct domain *domain, size_t pairs)
+static __attribute__((noinline)) void add_energies(const struct eam *self, struct domain *domain,
+                                                   size_t pairs)
 {
     __int128 sum = 0;
     for (size_t pair = 0; pair < pairs; pair++)
@@ -214,7 +219,8 @@ INLINE void do_round(struct eam *self, struct domain *domain, struct rows *rows,
         sum_densities(self, &begin, end, alloy);
 }
 
-void eam_round(struct eam *self, struct domain *domain, struct rows *rows, struct packed *end, unsigned duties)
+void eam_round(struct eam *self, struct domain *domain, struct rows *rows, struct packed *end,
+               unsigned duties)
 {
     if (self->alloy)
         do_round(self, domain, rows, end, duties, true);

@@ -27,7 +27,7 @@ void eam_tables_init(struct eam_tables *tables, const struct job *job, struct qu
     int exponent = 0;
     frexp(grid->density_end, &exponent);
     *tables = (struct eam_tables){.species_count = job->species_count,
-                                  .density_quanta = ldexp(1, PICK(25, 42) - exponent),
+                                  .density_quanta = ldexp(1, PICK(25, 46) - exponent),
                                   .intervals = (int)grid->distances,
                                   .per_step = (real)(1 / grid->distance_step),
                                   .embedding_intervals = (int)grid->densities - 1,
