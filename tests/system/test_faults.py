@@ -95,7 +95,7 @@ def test_a_crash_that_repeats_at_one_step_ends_the_run_with_the_last_words(stead
         send(task_pids(run.status() or {"tasks": []})[1:], signal.SIGSEGV)
         return run.process.poll() is not None
     wait_until(crash_until_it_ends)
-    assert "in a row" in run.wait(expect=1).stderr and "Segmentation fault" in run.stderr
+    assert "in a row" in run.wait(expect=1).stderr and "segmentation fault" in run.stderr
     assert run.summary["status"] == run.events()[-1]["event"] == "failed"
 
 
@@ -106,7 +106,7 @@ def test_commands_that_name_no_task_or_host_change_nothing(steadmd):
         (["inject", "kill-task:2"], "no task 2"), (["inject", "kill-host:moon"], "no host `moon`"),
         (["inject", "pull-plug"], "pull-plug"), (["migrate", 2, "host0"], "no task 2"),
         (["migrate", 0, "moon"], "no host `moon`"), (["drain", "moon"], "no host `moon`"),
-        (["drain", "host0"], "last host"), (["add-host", "127.0.0.9"], "local"),
+        (["drain", "host0"], "last host"), (["add-host", "host9 speed=fast"], "speed"),
     ]:
         assert cause in steadmd(command[0], run, *command[1:], expect=2).stderr
     assert task_pids(run.status()) == pids
