@@ -24,7 +24,6 @@ enum { NOTICE_ROUTE = TAG_DAEMON_WANTED + 1, NOTICE_PEER_ENDED, NOTICE_NEEDED_GO
 _Static_assert((int)NOTICE_NEEDED_GONE < (int)FIRST_MACHINE_TAG, "the notices need tags of their own");
 
 enum { SOCKET_BUFFER_BYTES = 1 << 20, ORPHANED_AFTER_MS = 3500, TICKLE_FAIL_HOST = 8 };
-enum { DAEMON_BIT = INT_MIN }; /* makes a host into the tid of its daemon */
 /* Counted in ticks, so that time spent suspended counts as one. */
 enum { TICK_MICROSECONDS = 100000, PATIENCE_TICKS = 40 };
 
@@ -95,6 +94,11 @@ static const char *pvm_complaint(int code)
     }
 }
 
+static int own_daemon(void)
+{
+    return pvm_tidtohost(self.tid) | INT_MIN;
+}
+
 static int unpack_int(void)
 {
     int value = 0;
@@ -163,12 +167,13 @@ static int on_needed_gone(int buffer)
 
 static void use_daemon_at(const char *socket)
 {
-    /* Tasks prove their user, and meet each other, through files beside the daemon's socket. */
+    /* Tasks prove their user, and meet each other, through files beside the daemon's socket. libpvm keeps the
+     * pointer that getenv first gave it, so a later daemon's folder must go into the same memory. */
+    static char folder[PATH_MAX];
     const char *slash = strrchr(socket, '/');
-    char *folder = text_new("%.*s", slash == NULL ? 0 : (int)(slash - socket), socket);
-    setenv("PVM_TMP", folder, 1);
+    snprintf(folder, sizeof folder, "PVM_TMP=%.*s", slash == NULL ? 0 : (int)(slash - socket), socket);
+    putenv(folder);
     setenv("PVMSOCK", socket, 1);
-    free(folder);
     transport_forget_environment();
 }
 
@@ -399,9 +404,17 @@ void transport_fail_host(int host)
     GUARDED(pvm_tickle(2, (int[]){TICKLE_FAIL_HOST, host}, NULL, NULL));
 }
 
+/* pvm_reg_hoster toggles a flag that outlives pvm_exit, so it would work for a process's first daemon only.
+ */
 bool transport_become_hoster(struct error *err)
 {
-    int result = GUARDED(pvm_reg_hoster());
+    pvm_initsend(PvmDataDefault);
+    pvm_pkint(&(int){true}, 1, 1);
+    int result = GUARDED(pvm_send(own_daemon(), TM_HOSTER));
+    if (result >= 0)
+        result = GUARDED(pvm_recv(-1, TM_HOSTER));
+    if (result >= 0)
+        result = unpack_int();
     return result >= 0 || error_set(err, "%s", pvm_complaint(result));
 }
 
@@ -414,5 +427,5 @@ void transport_answer_for_daemon(int request, int host, const char *line)
     pvm_getminfo(buffer, &info);
     info.wid = request;
     pvm_setminfo(buffer, &info);
-    GUARDED(pvm_send(DAEMON_BIT | pvm_tidtohost(self.tid), SM_STHOSTACK));
+    GUARDED(pvm_send(own_daemon(), SM_STHOSTACK));
 }

@@ -28,6 +28,7 @@ static const struct command {
     {"add-host", command_add_host, "Add a host to a live run"},
     {"drain", command_drain, "Move all work off a host, and release it"},
     {"verify", command_verify, "Replay the stretch between the two checkpoints of a run"},
+    {"doctor", command_doctor, "Check the hosts, and say how to fix what is wrong"},
     {"schema", command_schema, "Print the JSON Schema of the run file"},
 };
 

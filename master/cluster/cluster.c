@@ -143,6 +143,15 @@ static void on_readable(evutil_socket_t descriptor, short what, void *context)
     take_letters(context);
 }
 
+/* If that host does not answer, workers that open a route are held up through no fault of their link. */
+static bool is_adding_a_host(const struct cluster *cluster)
+{
+    for (int number = 0; number < cluster->host_count; number++)
+        if (cluster->hosts[number]->stage == STAGE_AWAITS_SENTINEL)
+            return true;
+    return false;
+}
+
 static void on_tick(evutil_socket_t descriptor, short what, void *context)
 {
     (void)descriptor, (void)what;
@@ -157,11 +166,25 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context)
     tell_losses(cluster);
     tend_workers(cluster);
     tend_leavers(cluster);
+    if (is_adding_a_host(cluster))
+        return;
     struct verdict verdict = watchdog_judge(&cluster->watchdog, awake_seconds(cluster));
     if (verdict.kind == LINK_IS_CUT)
         cluster->listener.link_cut(cluster->listener.context, verdict.tid, verdict.other_tid);
     else if (verdict.kind == ALL_ARE_STUCK)
         cluster->listener.all_stuck(cluster->listener.context);
+}
+
+/* libpvm closes and reuses descriptors behind our back, which epoll would not follow. */
+struct event_base *cluster_event_base_new(void)
+{
+    struct event_config *config = event_config_new();
+    REQUIRE(config != NULL && event_config_avoid_method(config, "epoll") == 0);
+    event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_IGNORE_ENV);
+    struct event_base *base = event_base_new_with_config(config);
+    REQUIRE(base != NULL);
+    event_config_free(config);
+    return base;
 }
 
 struct cluster *cluster_open(const struct cluster_options *options, struct event_base *base,

@@ -49,7 +49,8 @@ struct cluster_options {
 
 struct cluster;
 
-/* Learns the first hosts, and starts none. `base` uses the poll backend. Failure is the user's to mend. */
+struct event_base *cluster_event_base_new(void);
+/* Learns the first hosts, and starts none. `base` is of that kind. Failure is the user's to mend. */
 struct cluster *cluster_open(const struct cluster_options *options, struct event_base *base,
                              struct cluster_listener listener, struct error *err);
 /* Ends all that it started, within moments. Accepts NULL. Not from inside a listener's function. */

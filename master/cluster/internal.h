@@ -74,8 +74,8 @@ struct cluster {
     /* Stands still while the master does, so that only time in which it listened counts against others. */
     double awake, awake_at;
 
-    char *program; /* steadmd-worker, beside this program */
-    struct in_addr address;
+    char *program;                      /* steadmd-worker, beside this program */
+    struct in_addr address, listens_on; /* they differ while the machine has lost the former */
     int tid, last_ticket;
     pid_t daemons[DAEMONS_REMEMBERED]; /* host 0's, the newest first */
 
@@ -98,6 +98,8 @@ void tell_sentinel(struct host *host, enum machine_tag tag);
 
 /* roster.c */
 bool learn_first_hosts(struct cluster *cluster, struct error *err);
+/* Sets `listens_on`, for a new daemon on host 0. */
+void choose_listening_address(struct cluster *cluster);
 
 /* keepers.c */
 bool keeper_start(struct host *host, struct error *err);
@@ -107,11 +109,16 @@ void add_leaver(struct cluster *cluster, struct leaver leaver);
 void forget_leaver(struct cluster *cluster, int sentinel);
 void tend_leavers(struct cluster *cluster);
 
-/* hosts.c */
+/* host_start.c */
 bool join_pvm(struct cluster *cluster, const char *daemon_socket, struct error *err);
 void on_keeper_line(struct host *host, const char *line);
 void on_daemon_wanted(struct cluster *cluster, struct reader *request);
 void on_start_news(struct cluster *cluster, struct letter *letter);
+void tend_start(struct host *host, double waited);
+
+/* host_loss.c */
+/* `line` is NULL if the daemon will not come. */
+void answer_for_daemon(struct host *host, const char *line);
 void lose_host(struct host *host, const char *format, ...) PRINTF_LIKE(2);
 void write_off(struct host *host);
 void tend_host(struct host *host);

@@ -19,9 +19,14 @@ static const double LEAVING_SECONDS = 3;
 
 enum { LONGEST_LINE = 8192 };
 
-static _Noreturn void become_keeper(char **command, int socket, pid_t master)
+static _Noreturn void become_keeper(char **command, bool is_local, int socket, pid_t master)
 {
-    setsid(); /* keeps Ctrl-C, and the terminal's password prompts, away */
+    /* Either keeps Ctrl-C away. A session also keeps ssh from prompting, but Linux may schedule it as a group
+     * of its own, which would undo `nice` for the workers. */
+    if (is_local)
+        setpgid(0, 0);
+    else
+        setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != master)
         _exit(STATUS_FAILED);
@@ -93,7 +98,7 @@ bool keeper_start(struct host *host, struct error *err)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pid_t master = getpid(), pid = fork();
     if (pid == 0)
-        become_keeper(command, ends[1], master);
+        become_keeper(command, host->is_local, ends[1], master);
     bool ok = pid > 0 || error_system(err, "cannot start a process");
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     shell_command_free(command);

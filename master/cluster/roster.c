@@ -107,6 +107,12 @@ static void choose_address(struct cluster *cluster, const struct place *places, 
             return;
 }
 
+void choose_listening_address(struct cluster *cluster)
+{
+    cluster->listens_on.s_addr =
+        is_own_address(cluster->address) ? cluster->address.s_addr : htonl(PRIVATE_ADDRESS);
+}
+
 static bool learn_hostfile(struct cluster *cluster, struct error *err)
 {
     struct hostfile file = {0};

@@ -143,18 +143,6 @@ static bool make_coordinator(struct run *run, struct policy policy, struct error
     return from_input || checkpoint_visit_atoms(&run->store.kept[0], survey_block, c, err);
 }
 
-/* libpvm closes and reuses descriptors behind our back, which epoll would not follow. */
-static struct event_base *new_base(void)
-{
-    struct event_config *config = event_config_new();
-    REQUIRE(config != NULL && event_config_avoid_method(config, "epoll") == 0);
-    event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_IGNORE_ENV);
-    struct event_base *base = event_base_new_with_config(config);
-    REQUIRE(base != NULL);
-    event_config_free(config);
-    return base;
-}
-
 static bool open_parts(struct run *run, struct policy policy, struct error *err)
 {
     if (!make_coordinator(run, policy, err))
@@ -187,7 +175,7 @@ static void finish_results(struct run *run)
 void run_drive(struct run *run, struct policy policy)
 {
     struct error err;
-    run->base = new_base();
+    run->base = cluster_event_base_new();
     struct event *signals = signals_watch(run), *tick = event_new(run->base, -1, EV_PERSIST, on_tick, run);
     REQUIRE(tick != NULL && event_add(tick, &TICK) == 0);
     if (!open_parts(run, policy, &err))

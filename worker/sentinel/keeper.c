@@ -4,7 +4,6 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -19,11 +18,11 @@
 
 #include "common/memory.h"
 #include "common/network.h"
+#include "common/scratch.h"
 #include "config.h"
 #include "worker/sentinel/modes.h"
 
-/* pvmd aborts if its socket's path is too long. */
-enum { LONGEST_TEMPORARY_PATH = 60, MOST_WORDS = 16, LINE_SIZE = 1024 };
+enum { MOST_WORDS = 16, LINE_SIZE = 1024 };
 /* In pvmd's arguments, counted from the end: the first host's ADDRESS:PORT, the MTU, this host's number. */
 enum { FIRST_HOST_FROM_END = 3 };
 
@@ -33,13 +32,6 @@ static struct {
     int signals;
 } self;
 
-static int erase(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 static void clean_up(void)
 {
     if (self.daemon > 0) {
@@ -48,23 +40,7 @@ static void clean_up(void)
         while (wait(NULL) > 0)
             continue;
     }
-    if (self.folder != NULL)
-        nftw(self.folder, erase, 4, FTW_DEPTH | FTW_PHYS);
-}
-
-static void make_folder(void)
-{
-    const char *places[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        if (places[i] == NULL || places[i][0] != '/' || strlen(places[i]) > LONGEST_TEMPORARY_PATH)
-            continue;
-        char *folder = text_new("%s/steadmd-XXXXXX", places[i]);
-        self.folder = mkdtemp(folder);
-        if (self.folder != NULL)
-            return;
-        free(folder);
-    }
-    fatal("cannot make a folder in /tmp (%s); set TMPDIR to a short path", strerror(errno));
+    scratch_folder_remove(self.folder);
 }
 
 static void block_signals(void)
@@ -106,7 +82,7 @@ static bool read_line(int input, char line[LINE_SIZE])
 
 static _Noreturn void become_daemon(char **command, int output, pid_t keeper)
 {
-    setsid();
+    setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != keeper)
         _exit(STATUS_FAILED);
@@ -183,7 +159,10 @@ void be_keeper(char **arguments)
     prctl(PR_SET_PDEATHSIG, SIGCONT); /* so that even a stopped keeper sees its input close */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     atexit(clean_up);
-    make_folder();
+    struct error err;
+    self.folder = scratch_folder_new(&err);
+    if (self.folder == NULL)
+        fatal("%s", err.text);
     char *program = own_program(), line[LINE_SIZE];
     dprintf(STDOUT_FILENO, "\n" KEEPER_SAYS "ready %d %d %s\n", PROTOCOL_VERSION, NUMERICS_VERSION, program);
     free(program);

@@ -1,100 +1,24 @@
-/* A host's start and its loss.
+/* A host's start.
  *
  * PVM adds one host at a time, so the slow and doubtful part comes first: the keepers start side by side,
  * over ssh where need be, and PVM hears of a host only once its keeper is ready to run the daemon. */
 #include <arpa/inet.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
 #include "common/memory.h"
+#include "common/network.h"
 #include "master/cluster/internal.h"
 
-static const double KEEPER_SECONDS = 30, PVM_SECONDS = 10, ADDING_BY_USERS_PVM_SECONDS = 70;
-/* How long a host on this machine may be silent while it is seen to wait for a processor. */
-static const double STARVED_SECONDS = 30;
-static const double SENTINEL_END_SECONDS = 0.1;
+static const double KEEPER_SECONDS = 30, IN_LINE_SECONDS = 70;
+/* Short, since a daemon that does not answer holds up the other daemons' traffic. */
+static const double FIRST_CONTACT_SECONDS = 5;
 
 static void enter(struct host *host, enum host_stage stage)
 {
     host->stage = stage;
     host->since = awake_seconds(host->cluster);
-}
-
-static void answer_for_daemon(struct host *host, const char *line)
-{
-    if (host->owes_answer)
-        transport_answer_for_daemon(host->request, host->pvm_host, line);
-    host->owes_answer = false;
-}
-
-/* A dead host that PVM still counts on holds up the daemons' traffic to all others. */
-static void remove_from_pvm(struct host *host)
-{
-    struct cluster *cluster = host->cluster;
-    answer_for_daemon(host, NULL);
-    if (host->sentinel != NO_TID)
-        transport_sever(host->sentinel);
-    if (host->pvm_host == NO_TID)
-        return;
-    if (!cluster->options.attach) {
-        transport_fail_host(host->pvm_host);
-    } else if (host->sentinel != NO_TID) {
-        /* The user's daemon stays if it can still report the sentinel's end. */
-        transport_kill(host->sentinel);
-        transport_report_end(host->sentinel);
-        double deadline = clock_now() + SENTINEL_END_SECONDS + 4 * host->round_trip;
-        add_leaver(cluster, (struct leaver){0, host->sentinel, host->pvm_host, deadline});
-    }
-}
-
-void write_off(struct host *host)
-{
-    struct cluster *cluster = host->cluster;
-    forget_workers_of(host);
-    if (host->number == 0) {
-        /* A sentinel that is stopped would not see the master go. */
-        for (int number = 0; cluster->options.attach && number < cluster->host_count; number++)
-            if (cluster->hosts[number]->pinged_at != 0)
-                transport_kill(cluster->hosts[number]->sentinel);
-        transport_leave();
-        cluster->tid = NO_TID;
-    } else if (cluster->tid != NO_TID) {
-        remove_from_pvm(host);
-    }
-    keeper_dismiss(host);
-    free(host->program);
-    *host = (struct host){
-        .cluster = cluster, .number = host->number, .entry = host->entry, .is_local = host->is_local};
-    look_soon(cluster);
-}
-
-void lose_host(struct host *host, const char *format, ...)
-{
-    struct cluster *cluster = host->cluster;
-    if (host->stage == STAGE_DOWN) {
-        if (host->number == 0)
-            write_off(host); /* --attach joins before any start */
-        return;
-    }
-    char why[sizeof host->loss.text];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(why, sizeof why, format, arguments);
-    va_end(arguments);
-    write_off(host);
-    host->loss_untold = true;
-    error_set(&host->loss, "%s", why);
-    for (int number = 1; host->number == 0 && number < cluster->host_count; number++)
-        lose_host(cluster->hosts[number], "it went with the PVM daemon on %s", host->entry.name);
-}
-
-void cluster_drop_host(struct cluster *cluster, int host)
-{
-    REQUIRE(host > 0 && host < cluster->host_count);
-    write_off(cluster->hosts[host]);
 }
 
 bool join_pvm(struct cluster *cluster, const char *daemon_socket, struct error *err)
@@ -147,8 +71,24 @@ static char *line_for_pvm(struct host *host, const char *label)
     return text;
 }
 
+/* A master whose network went away carries on alone, on loopback. A daemon cannot change its address, so the
+ * way back is a new virtual machine. */
+static bool is_out_of_reach(struct host *host)
+{
+    struct cluster *cluster = host->cluster;
+    if (host->is_local || cluster->options.attach || cluster->listens_on.s_addr == cluster->address.s_addr)
+        return false;
+    if (is_own_address(cluster->address))
+        lose_host(cluster->hosts[0], "it has its address again, which takes a new PVM daemon");
+    else
+        lose_host(host, "the master's machine has lost its address %s", inet_ntoa(cluster->address));
+    return true;
+}
+
 static void send_errand(struct host *host)
 {
+    if (is_out_of_reach(host))
+        return;
     struct cluster *cluster = host->cluster;
     bool attach = cluster->options.attach;
     char *label = attach              ? text_new("%s", host->entry.name)
@@ -233,7 +173,8 @@ static void on_keeper_ready(struct host *host, const char *words)
         await_pvm(host);
     } else {
         enter(host, STAGE_AWAITS_DAEMON);
-        keeper_tell(host, "first %s", inet_ntoa(host->cluster->address));
+        choose_listening_address(host->cluster);
+        keeper_tell(host, "first %s", inet_ntoa(host->cluster->listens_on));
     }
 }
 
@@ -337,48 +278,31 @@ void on_start_news(struct cluster *cluster, struct letter *letter)
         transport_fail_host(get_i32(&letter->body)); /* it was given up while PVM was adding it */
 }
 
-static bool is_starved(const struct host *host)
+static double patience_with_start(const struct host *host)
 {
-    if (!host->is_local)
-        return false;
-    char sentinel = process_state(host->facts.sentinel_pid), daemon = process_state(host->facts.daemon_pid);
-    return sentinel == 'R' || (sentinel == 'S' && daemon == 'R');
+    if (host->stage == STAGE_AWAITS_KEEPER)
+        return KEEPER_SECONDS;
+    /* PVM adds the hosts in line before this one first, and each may use up its time. */
+    bool is_in_line = host->number > 0 && host->pvm_host == NO_TID;
+    if (is_in_line || host->cluster->options.attach)
+        return IN_LINE_SECONDS;
+    return host->is_local ? KEEPER_SECONDS : FIRST_CONTACT_SECONDS;
 }
 
-static void tend_start(struct host *host, double waited)
+static void give_up_start(struct host *host, double waited)
 {
     const struct cluster *cluster = host->cluster;
-    if (host->stage == STAGE_AWAITS_KEEPER && waited > KEEPER_SECONDS)
-        lose_host(host, "no answer in %.0f s%s%s", KEEPER_SECONDS,
-                  host->keeper.complaint.text[0] ? " after: " : "", host->keeper.complaint.text);
-    /* It may be in line behind others, each of which may use up its time. */
-    bool is_in_line = host->stage == STAGE_AWAITS_PVM ||
-                      (host->stage == STAGE_AWAITS_DAEMON && host->number > 0 && !host->owes_answer);
-    double limit = cluster->options.attach ? ADDING_BY_USERS_PVM_SECONDS
-                   : is_in_line            ? 2 * KEEPER_SECONDS
-                                           : PVM_SECONDS;
-    if (host->stage < STAGE_AWAITS_PVM || waited <= limit)
-        return;
-    if (host->stage == STAGE_AWAITS_SENTINEL && !host->is_local && !cluster->options.attach)
-        lose_host(host,
-                  "its PVM daemon runs, but messages between it and %s do not arrive; let UDP and TCP pass "
-                  "between the hosts on all ports above 1023",
-                  inet_ntoa(cluster->address));
+    if (host->stage != STAGE_AWAITS_SENTINEL || host->is_local || cluster->options.attach)
+        lose_host(host, "%s has not answered in %.0f s", host->stage == STAGE_AWAITS_KEEPER ? "it" : "PVM", waited);
+    else if (is_loopback(cluster->address))
+        lose_host(host, "this machine finds no IPv4 route to it; give its address with ip= in the hostfile");
     else
-        lose_host(host, "PVM has not taken it in after %.0f s", limit);
+        lose_host(host, "its PVM daemon runs, but cannot talk with %s; let UDP and TCP pass between the hosts on "
+                        "all ports above 1023", inet_ntoa(cluster->address));
 }
 
-void tend_host(struct host *host)
+void tend_start(struct host *host, double waited)
 {
-    struct cluster *cluster = host->cluster;
-    double waited = awake_seconds(cluster) - host->since;
-    if (host->stage != STAGE_UP) {
-        tend_start(host, waited);
-    } else if (host->pinged_at == 0) {
-        host->pinged_at = clock_now();
-        put_i32(&cluster->outgoing, cluster->watchdog.count);
-        tell_sentinel(host, TAG_PING);
-    } else if (waited >= SILENCE_SECONDS && (waited >= STARVED_SECONDS || !is_starved(host))) {
-        lose_host(host, "it has been silent for %.0f s", waited);
-    }
+    if (waited > patience_with_start(host))
+        give_up_start(host, waited);
 }
