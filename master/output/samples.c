@@ -119,20 +119,15 @@ static bool write_msd_row(struct writer *writer, int stage, double time, const d
 static bool add_msd(struct writer *writer, const struct report *report, struct error *err)
 {
     static const char *const header[] = {"stage", "time", "msd", NULL};
-    if (report->kind == REPORT_STAGE_END)
-        columns_free(&writer->values);
     if (report->kind != REPORT_MSD)
         return true;
-    double squares[MAX_SPECIES] = {0}, *samples = running_sums(writer, "samples", 1);
-    if (*samples == 0 && !(write_header(writer, header, "msd", false, err) &&
-                           write_msd_row(writer, report->stage, 0, squares, err)))
-        return false;
-    ++*samples;
+    double squares[MAX_SPECIES] = {0};
     struct reader in = reader_of(report->payload, report->payload_size);
     double time = get_f64(&in);
     get_bytes(&in, squares, (size_t)writer->job->species_count * sizeof *squares);
     REQUIRE(!in.failed);
-    return write_msd_row(writer, report->stage, time, squares, err);
+    return write_header(writer, header, "msd", false, err) &&
+           write_msd_row(writer, report->stage, time, squares, err);
 }
 
 static bool write_profile(struct writer *writer, const struct report *report, const double *sums,

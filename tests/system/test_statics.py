@@ -49,41 +49,44 @@ STRAIN = 1e-3
 GIGAPASCAL = 1e4
 
 
-def last_row(table):
-    return {name.lower(): column[-1] for name, column in table.items()}
-
-
 def our_properties(steadmd, crystal, precision):
+    """The lattice constant, the vacancy's energy, and C11, C12 and C44."""
     def run(*job, **atoms):
         done = steadmd.run(crystal.job(*job, **atoms) | {"precision": precision}, "--tasks", 1)
         assert "converge" not in done.stderr
-        return last_row(done.thermo) | {"atoms": done.summary["atoms"]}
+        return done
+
+    def stiffness(**atoms):
+        """Along and across a pull in x."""
+        pull, push = ({"type": "nve", "steps": 1, "timestep": 1e-3, "deform": {"x": strain / 1e-3}}
+                      for strain in (STRAIN, -2 * STRAIN / (1 + STRAIN)))
+        thermo = run([pull, relax, push, relax], constant, **atoms).thermo
+        pulled = np.flatnonzero(thermo["stage"] == 2)[-1]
+        return [(thermo[name][-1] - thermo[name][pulled]) / (2 * STRAIN * GIGAPASCAL) for name in ("pxx", "pyy")]
 
     relax = RELAX if precision == "double" else {"type": "minimize"}
     perfect = run([relax | {"box": "iso"}])
-    constant = perfect["lx"] / 3
+    constant, atoms = perfect.thermo["lx"][-1] / 3, perfect.summary["atoms"]
     hole = run([relax], constant, edit=[{"delete": {"sphere": {"centre": [0, 0, 0], "radius": 0.5}}}])
-    pull = [{"type": "nve", "steps": 1, "timestep": 1e-3, "deform": {"x": STRAIN / 1e-3}}, relax]
-    along_edge = run(pull, constant)
-    # Along [110], the stiffness across the pull is (C11 + C12) / 2 - C44, and along it the same + C44.
-    diagonal = run(pull, constant, orient={"x": [1, 1, 0], "z": [0, 0, 1]})
-    stresses = [along_edge["pxx"], along_edge["pyy"], (diagonal["pxx"] - diagonal["pyy"]) / 2]
-    return (constant, hole["potential_energy"] - perfect["potential_energy"] * hole["atoms"] / perfect["atoms"],
-            np.array(stresses) / -STRAIN / GIGAPASCAL)
+    vacancy = hole.thermo["potential_energy"][-1] - perfect.thermo["potential_energy"][-1] * (atoms - 1) / atoms
+    # For a pull along [110], these two are (C11 + C12) / 2 plus and minus C44.
+    along, across = stiffness(orient={"x": [1, 1, 0], "z": [0, 0, 1]})
+    return constant, vacancy, np.array([*stiffness(), (along - across) / 2])
 
 
 def lammps_properties(lammps, crystal):
     def run(constant, commands):
-        return last_row(lammps.thermo(crystal.deck(constant, commands)))
+        return {name: column[-1] for name, column in lammps.thermo(crystal.deck(constant, commands)).items()}
 
-    rough = run(crystal.guess, "fix box all box/relax iso 0")["lx"] / 3
+    rough = run(crystal.guess, "fix box all box/relax iso 0")["Lx"] / 3
     perfect = run(rough, "fix box all box/relax iso 0")
-    constant = perfect["lx"] / 3
+    constant = perfect["Lx"] / 3
     hole = run(constant, "region hole sphere 0 0 0 0.1\ndelete_atoms region hole")
-    pulled = run(constant, f"change_box all x scale {1 + STRAIN} remap")
+    pulled, pushed = (run(constant, f"change_box all x scale {1 + strain} remap") for strain in (STRAIN, -STRAIN))
     sheared = run(constant, f"change_box all xy final {3 * STRAIN} remap")
-    return (constant, hole["poteng"] - perfect["poteng"] * hole["atoms"] / perfect["atoms"],
-            np.array([pulled["pxx"], pulled["pyy"], sheared["pxy"]]) / -STRAIN / GIGAPASCAL)
+    stresses = [pushed["Pxx"] - pulled["Pxx"], pushed["Pyy"] - pulled["Pyy"], -2 * sheared["Pxy"]]
+    return (constant, hole["PotEng"] - perfect["PotEng"] * hole["Atoms"] / perfect["Atoms"],
+            np.array(stresses) / (2 * STRAIN * GIGAPASCAL))
 
 
 @pytest.mark.parametrize("precision", ["mixed", pytest.param("double", marks=pytest.mark.long)])

@@ -10,12 +10,22 @@
 /* A species' sums are the three parts of the displacement, and then these. */
 enum { SQUARES = 3, SUM_COUNT };
 
+/* Counted from the start of the stage. */
+static int64_t *origin_step(struct state *state)
+{
+    return columns_values(&state->stage_values, "msd_origin_step", TYPE_I64, 1);
+}
+
 void analysis_begin_stage(const struct engine_setup *setup, struct columns *atoms, const struct columns *now)
 {
     if (setup->job->stages[setup->state->stage].output.msd.every == 0) {
         columns_remove(atoms, COLUMN_ORIGIN);
         return;
     }
+    /* A branch that carries on its parent's stage keeps that stage's origins, if it had any. */
+    if (setup->state->step > setup->state->stage_start && columns_find(atoms, COLUMN_ORIGIN) != NULL)
+        return;
+    *origin_step(setup->state) = setup->state->step - setup->state->stage_start;
     vector3 *origin = columns_ensure(atoms, COLUMN_ORIGIN, TYPE_F64, 3);
     struct atom_view view = atoms_view(now);
     for (size_t i = 0; i < view.count; i++)
@@ -83,7 +93,7 @@ bool analysis_msd(const struct engine_setup *setup, const struct columns *atoms,
     const struct stage *stage = &job->stages[state->stage];
     double timestep = stage->type == STAGE_MINIMIZE ? 0 : stage->timestep;
     payload->size = 0;
-    put_f64(payload, (double)(state->step - state->stage_start) * timestep);
+    put_f64(payload, (double)(state->step - state->stage_start - *origin_step(setup->state)) * timestep);
     for (int s = 0; s < job->species_count; s++) {
         double count = (double)job->species[s].count, squares = totals[s][SQUARES];
         for (int axis = 0; axis < 3; axis++) {

@@ -54,16 +54,13 @@ static bool weigh_piston(const struct system *system, struct piston piston, stru
 static bool find_forces(const struct system *system, struct piston piston, double force[3], struct error *err)
 {
     struct totals totals;
-    struct motion at_rest = {0};
-    double driven[6], tensor[3], twice_kinetic = 0;
-    if (!dynamics_totals(system->dynamics, TOTAL_KINETIC | TOTAL_VIRIAL, &totals, err) ||
-        !motion_imposed(system, &at_rest, driven))
+    struct motion motion;
+    double tensor[3];
+    if (!dynamics_totals(system->dynamics, TOTAL_VIRIAL, &totals, err) ||
+        !motion_sum(system, free_atoms(system->stage), &motion))
         return false;
     for (int axis = 0; axis < 3; axis++)
-        twice_kinetic += totals.kinetic[axis] - driven[axis];
-    for (int axis = 0; axis < 3; axis++)
-        tensor[axis] =
-            totals.virial[axis] + totals.kinetic[axis] - driven[axis] + twice_kinetic / *piston.freedoms;
+        tensor[axis] = totals.virial[axis] + motion.tensor[axis] + 2 * motion.kinetic / *piston.freedoms;
     strain_forces(system, tensor, force);
     return true;
 }
@@ -128,9 +125,6 @@ bool barostat_move(const struct system *system, enum drift_side side, struct err
         work += stage->pressure[axis] / system->units->pressure * strain;
     }
     *system->reservoir += work * volume * (1 + growth / 2 + growth * growth / 6);
-    if (driven_groups(stage) == 0)
-        dynamics_scale_velocities(system->dynamics, slowing);
-    else
-        motion_transform(system, free_atoms(stage), slowing, (double[3]){0});
+    motion_transform(system, free_atoms(stage), slowing, (double[3]){0});
     return strain_stretch(system, stretch, err);
 }

@@ -12,6 +12,7 @@
 struct ensemble {
     struct system system;
     struct minimizer *minimizer; /* or NULL */
+    double speed_scale;
 };
 
 struct ensemble *ensemble_open(const struct engine_setup *setup, struct dynamics *dynamics, struct error *err)
@@ -25,7 +26,8 @@ struct ensemble *ensemble_open(const struct engine_setup *setup, struct dynamics
                         .units = units_of(setup->job->units),
                         .state = setup->state,
                         .dynamics = dynamics,
-                        .reservoir = columns_values(&setup->state->run_values, "reservoir", TYPE_F64, 1)};
+                        .reservoir = columns_values(&setup->state->run_values, "reservoir", TYPE_F64, 1),
+                        .speed_scale = &ensemble->speed_scale};
     strain_begin(system);
     bool ok = motion_drive(system);
     if (ok && system->stage->type == STAGE_MINIMIZE) {
@@ -80,12 +82,16 @@ bool ensemble_measure(struct ensemble *ensemble, struct thermo *out, struct erro
 {
     const struct system *system = &ensemble->system;
     struct totals totals;
-    struct motion motion;
-    double imposed[6];
-    if (!dynamics_totals(system->dynamics, TOTAL_KINETIC | TOTAL_VIRIAL | TOTAL_ENERGY, &totals, err) ||
-        !motion_sum(system, free_atoms(system->stage), &motion) || !motion_imposed(system, &motion, imposed))
+    struct motion motion, everyone;
+    const bool driven = driven_groups(system->stage) != 0;
+    if (!dynamics_totals(system->dynamics, TOTAL_VIRIAL | TOTAL_ENERGY, &totals, err) ||
+        !motion_sum(system, free_atoms(system->stage), &motion) ||
+        (driven && !motion_sum(system, (struct selection){0}, &everyone)))
         return false;
-    double kinetic = (totals.kinetic[0] + totals.kinetic[1] + totals.kinetic[2]) / 2;
+    /* The pressure leaves out the driven atoms, and the flow that they impose on the others. */
+    if (driven)
+        motion_remove_flow(&motion);
+    const double kinetic = driven ? everyone.kinetic : motion.kinetic;
     *out = (struct thermo){
         .temperature =
             motion.freedoms > 0 ? 2 * motion.heat / (motion.freedoms * system->units->boltzmann) : 0,
@@ -95,6 +101,6 @@ bool ensemble_measure(struct ensemble *ensemble, struct thermo *out, struct erro
     };
     double per_volume = system->units->pressure / box_volume(&system->state->box);
     for (int k = 0; k < 6; k++)
-        out->pressure[k] = (totals.kinetic[k] - imposed[k] + totals.virial[k]) * per_volume;
+        out->pressure[k] = (motion.tensor[k] + totals.virial[k]) * per_volume;
     return true;
 }

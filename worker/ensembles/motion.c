@@ -2,62 +2,62 @@
 
 #include <string.h>
 
+#include "worker/ensembles/moments.h"
+#include "worker/potentials/shares.h"
 #include "worker/totals.h"
 
-static double largest_component(struct atom_view atoms)
+/* A power of 16, so that it seldom changes. */
+static double scale_for_speeds(double fastest)
 {
-    double x = 0, y = 0, z = 0;
-    for (size_t i = 0; i < atoms.count; i++) {
-        x = larger_size(x, atoms.velocity[i][0]);
-        y = larger_size(y, atoms.velocity[i][1]);
-        z = larger_size(z, atoms.velocity[i][2]);
-    }
-    return larger_size(larger_size(x, y), z);
+    int exponent;
+    frexp(fmin(fmax(fastest, 0x1p-400), 0x1p400), &exponent);
+    return ldexp(1, -((exponent + 3) & ~3));
+}
+
+/* The scale follows from the fastest atom, which the same pass finds. So the last scale is tried first. */
+static bool sum_moments(const struct system *system, struct moments *moments)
+{
+    do {
+        int64_t fastest; /* doubles that are not negative are ordered as their bits are */
+        moments->per_speed = *system->speed_scale;
+        moments_for(system->setup->simd)(moments);
+        memcpy(&fastest, &moments->fastest, sizeof fastest);
+        if (!team_reduce(system->setup->team, (struct reduction){&fastest, 1, moments->sums, MOMENTS}))
+            return false;
+        memcpy(&moments->fastest, &fastest, sizeof fastest);
+        *system->speed_scale = scale_for_speeds(moments->fastest);
+    } while (*system->speed_scale != moments->per_speed);
+    return true;
 }
 
 bool motion_sum(const struct system *system, struct selection selection, struct motion *out)
 {
     const struct job *job = system->job;
     const struct columns *columns = dynamics_atoms(system->dynamics);
-    const struct atom_view atoms = atoms_view(columns);
-    const int32_t *groups = columns_data(columns, COLUMN_GROUPS);
-    double fastest = largest_component(atoms), heaviest = 0, mass[MAX_SPECIES];
-    if (!totals_largest(system->setup->team, &fastest, 1))
-        return false;
-    for (int s = 0; s < job->species_count; s++) {
-        mass[s] = job->species[s].mass * system->units->mv2_energy;
-        heaviest = larger_size(heaviest, mass[s]);
-    }
-
-    enum { SQUARES = 3, MASS, COUNT, SUM_COUNT };
-    const double mass_scale = total_scale(heaviest),
-                 speed_scale = ldexp(total_scale(2 * fastest), -TERM_BITS);
-    __int128 px = 0, py = 0, pz = 0, squares = 0, masses = 0;
-    int64_t count = 0;
-    for (size_t i = 0; i < atoms.count; i++) {
-        if (!is_selected(selection, groups, i))
-            continue;
-        const double m = mass[atoms.species[i]] * mass_scale, *v = atoms.velocity[i];
-        const double x = v[0] * speed_scale, y = v[1] * speed_scale, z = v[2] * speed_scale;
-        px += total_term(x, m);
-        py += total_term(y, m);
-        pz += total_term(z, m);
-        squares += total_term(x * x + y * y + z * z, m);
-        masses += total_term(1, m);
-        count++;
-    }
-    __int128 sums[SUM_COUNT] = {px, py, pz, squares, masses, count};
-    if (!totals_add(system->setup->team, sums, SUM_COUNT))
+    struct moments moments = {.atoms = atoms_view(columns),
+                              .groups = columns_data(columns, COLUMN_GROUPS),
+                              .selection = selection,
+                              .species_count = job->species_count};
+    double heaviest = 0;
+    for (int s = 0; s < job->species_count; s++)
+        heaviest = larger_size(heaviest, job->species[s].mass);
+    const double scale = ldexp(total_scale(heaviest), MOMENT_BITS - TERM_BITS);
+    for (int s = 0; s < job->species_count; s++)
+        moments.weight[s] = job->species[s].mass * scale;
+    if (!sum_moments(system, &moments))
         return false;
 
-    *out = (struct motion){.inertia = total_value(sums[MASS], mass_scale),
-                           .kinetic = total_value(sums[SQUARES], mass_scale) / speed_scale / speed_scale / 2};
-    if (sums[COUNT] == 0)
+    const __int128 *sums = moments.sums;
+    const double per_speed = moments.per_speed, per_inertia = scale / system->units->mv2_energy;
+    *out = (struct motion){.inertia = total_value(sums[MOMENT_MASS], per_inertia)};
+    if (sums[MOMENT_MASS] == 0)
         return true;
-    out->freedoms = (double)(sums[COUNT] - 1) * system->state->box.dimensions;
-    out->heat = out->kinetic;
+    out->freedoms = (double)(sums[MOMENT_COUNT] - 1) * system->state->box.dimensions;
+    for (int t = 0; t < 6; t++)
+        out->tensor[t] = total_value(sums[MOMENT_TENSOR + t], per_inertia) / per_speed / per_speed;
+    out->heat = out->kinetic = (out->tensor[0] + out->tensor[1] + out->tensor[2]) / 2;
     for (int axis = 0; axis < 3; axis++) {
-        out->flow[axis] = total_value(sums[axis], mass_scale) / speed_scale / out->inertia;
+        out->flow[axis] = (double)sums[MOMENT_MOMENTUM + axis] / (double)sums[MOMENT_MASS] / per_speed;
         out->heat -= out->inertia * out->flow[axis] * out->flow[axis] / 2;
     }
     out->heat = fmax(out->heat, 0);
@@ -101,27 +101,9 @@ bool motion_drive(const struct system *system)
     return true;
 }
 
-static void add_flow(double tensor[6], const struct motion *motion)
+void motion_remove_flow(struct motion *motion)
 {
-    static const int first[6] = {0, 1, 2, 0, 0, 1}, second[6] = {0, 1, 2, 1, 2, 2};
-    for (int k = 0; k < 6; k++)
-        tensor[k] += motion->inertia * motion->flow[first[k]] * motion->flow[second[k]];
-}
-
-bool motion_imposed(const struct system *system, const struct motion *free_motion, double tensor[6])
-{
-    memset(tensor, 0, 6 * sizeof *tensor);
-    int32_t later = 0;
-    for (int group = MAX_GROUPS - 1; group >= 0; group--) {
-        if (!system->stage->driven[group])
-            continue;
-        struct motion driven;
-        if (!motion_sum(system, (struct selection){.within = 1 << group, .outside = later}, &driven))
-            return false;
-        add_flow(tensor, &driven);
-        later |= 1 << group;
-    }
-    if (later != 0)
-        add_flow(tensor, free_motion);
-    return true;
+    for (int t = 0; t < 6; t++)
+        motion->tensor[t] -=
+            motion->inertia * motion->flow[tensor_axis(t, 0)] * motion->flow[tensor_axis(t, 1)];
 }

@@ -10,10 +10,11 @@
 /* Of the whole system, with the same bits on every task. */
 struct motion {
     double freedoms;
-    double heat;    /* an energy */
-    double flow[3]; /* a velocity */
-    double inertia; /* the mass, as an energy over a velocity squared */
-    double kinetic; /* heat and flow together */
+    double heat;      /* an energy */
+    double flow[3];   /* a velocity */
+    double inertia;   /* the mass, as an energy over a velocity squared */
+    double kinetic;   /* heat and flow together */
+    double tensor[6]; /* the sum of m v v: xx yy zz xy xz yz */
 };
 
 bool motion_sum(const struct system *system, struct selection selection, struct motion *out);
@@ -22,8 +23,7 @@ void motion_transform(const struct system *system, struct selection selection, c
                       const double shift[3]);
 /* Gives the driven atoms their velocities, and exempts them from kicks. */
 bool motion_drive(const struct system *system);
-/* The sum of m v v that the pressure leaves out: that of the driven atoms, and of the flow that they impose
- * on the others. Zeros if none is driven. `free_motion` is that of free_atoms. */
-bool motion_imposed(const struct system *system, const struct motion *free_motion, double tensor[6]);
+/* Leaves only the heat in the tensor. */
+void motion_remove_flow(struct motion *motion);
 
 #endif

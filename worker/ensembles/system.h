@@ -17,6 +17,7 @@ struct system {
     /* The energy that thermostats and barostats have taken since the run began. The total energy plus this is
      * the conserved quantity. */
     double *reservoir;
+    double *speed_scale; /* motion_sum's last, which saves it time and changes no result */
 };
 
 /* Zeros when the stage begins. */

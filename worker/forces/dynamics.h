@@ -31,8 +31,6 @@ bool dynamics_read_shares(struct dynamics *dynamics, double *energy, double (*st
 void dynamics_kick(struct dynamics *dynamics, double time);
 /* From now on, kicks skip the atoms that are in any of these groups (bits of COLUMN_GROUPS). */
 void dynamics_hold(struct dynamics *dynamics, uint32_t groups);
-/* Of every atom, held or not, with a factor for each axis. */
-void dynamics_scale_velocities(struct dynamics *dynamics, const double factor[3]);
 
 /* ---- Moves. All tasks make the same ones. The next dynamics_forces reports an atom that has run away. ----
  */
@@ -51,20 +49,16 @@ void dynamics_positions_changed(struct dynamics *dynamics);
 /* Makes at least one reduction. `with_energy` is a hint that dynamics_totals will be asked for the energy. */
 bool dynamics_forces(struct dynamics *dynamics, bool with_energy, struct error *err);
 
-enum total { TOTAL_KINETIC = 1, TOTAL_VIRIAL = 2, TOTAL_ENERGY = 4 };
+enum total { TOTAL_VIRIAL = 1, TOTAL_ENERGY = 2 };
 
-/* Of the whole system, in units of energy, with the same bits on every task. Tensors are xx yy zz xy xz yz:
- * pressure = (kinetic + virial) / volume, and the kinetic energy is half the trace of `kinetic`. */
+/* Of the whole system, in units of energy, with the same bits on every task. The tensor is xx yy zz xy xz yz.
+ */
 struct totals {
-    double kinetic[6]; /* m v v of every atom, held or not */
-    double virial[6];  /* with the tail correction, as is the energy */
-    double energy;     /* potential */
+    double virial[6]; /* with the tail correction, as is the energy */
+    double energy;    /* potential */
 };
 
 /* One reduction, for the totals named in `which`. Without the hint, the energy costs a pass of forces. */
 bool dynamics_totals(struct dynamics *dynamics, unsigned which, struct totals *out, struct error *err);
-/* For exact sums of the caller's own: round each atom's energy times this power of two with nearest_wide
- * (domain.h), and add the integers with team_reduce. It is about 2^42 over the depth of a bond. */
-double dynamics_energy_quanta(const struct dynamics *dynamics);
 
 #endif

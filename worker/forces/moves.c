@@ -104,17 +104,6 @@ void dynamics_hold(struct dynamics *dynamics, uint32_t groups)
     patch_weigh(&dynamics->patch);
 }
 
-void dynamics_scale_velocities(struct dynamics *dynamics, const double factor[3])
-{
-    const struct atom_view atoms = atoms_view(dynamics_atoms(dynamics));
-    const double x = factor[0], y = factor[1], z = factor[2];
-    for (size_t row = 0; row < atoms.count; row++) {
-        atoms.velocity[row][0] *= x;
-        atoms.velocity[row][1] *= y;
-        atoms.velocity[row][2] *= z;
-    }
-}
-
 void dynamics_drift(struct dynamics *dynamics, double time)
 {
     patch_move(&dynamics->patch, &(struct move){.kind = MOVE_DRIFT, .factor = time});

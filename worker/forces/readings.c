@@ -7,7 +7,12 @@
 
 #include "worker/forces/dynamics.h"
 #include "worker/forces/mover.h"
+#include "worker/forces/virial.h"
 #include "worker/potentials/shares.h"
+#include "worker/simd/targets.h"
+
+KERNEL_DECLARE(virial_kernel, virial);
+static virial_kernel *const VIRIALS[SIMD_COUNT][2] = KERNEL_COPIES(virial);
 
 #define EACH_ELEMENT(t) _Pragma("GCC unroll 6") for (int t = 0; t < 6; t++)
 
@@ -57,27 +62,10 @@ bool dynamics_read_shares(struct dynamics *dynamics, double *energy, double (*st
     return true;
 }
 
-double dynamics_energy_quanta(const struct dynamics *dynamics)
-{
-    const struct patch *patch = &dynamics->patch;
-    return patch->domain.quanta.energy * (patch->setup->job->precision == PRECISION_MIXED ? 0x1p18 : 1);
-}
-
 /* The same as nearest_or_zero. The usual case needs neither the C library nor SSE4. */
 static inline __int128 nearest(double x)
 {
     return fabs(x) < 0x1p51 ? (int64_t)(x + 0x1.8p52 - 0x1.8p52) : nearest_or_zero(x);
-}
-
-static void sum_kinetic(struct dynamics *dynamics, __int128 sum[6])
-{
-    const struct job *job = dynamics->patch.setup->job;
-    const struct atom_view atoms = atoms_view(dynamics_atoms(dynamics));
-    const double scale = dynamics_energy_quanta(dynamics) * units_of(job->units)->mv2_energy;
-    for (size_t row = 0; row < atoms.count; row++) {
-        const double *v = atoms.velocity[row], mass = job->species[atoms.species[row]].mass * scale;
-        EACH_ELEMENT(t) sum[t] += nearest(mass * v[tensor_axis(t, 0)] * v[tensor_axis(t, 1)]);
-    }
 }
 
 static inline void add_moment(modular sum[6], const modular place[3], const modular force[3])
@@ -86,47 +74,56 @@ static inline void add_moment(modular sum[6], const modular place[3], const modu
 }
 
 /* The own atoms have their ghosts' forces by now, so a ghost adds only its shift. */
-static void sum_virial(const struct patch *patch, __int128 out[6])
+static void add_cluster(const struct patch *patch, size_t cluster, modular sum[6])
 {
     const struct domain *domain = &patch->domain;
-    vector3 *position = atoms_view(&patch->atoms).position;
-    modular sum[6] = {0}, place[3];
+    modular place[3] = {0};
     __int128 force[3][CLUSTER];
-    for (size_t cluster = 0; cluster < domain->own_clusters; cluster++) {
-        const struct home *home = &patch->home[cluster];
-        patch->mover->read_force(patch, cluster, force);
-        for (size_t slot = 0; slot < home->count; slot++) {
-            place[0] = place[1] = place[2] = 0;
-            if (home->lapped)
-                frame_shift(&patch->frame,
-                            (image3){home->lap[0][slot], home->lap[1][slot], home->lap[2][slot]}, place);
-            _Pragma("GCC unroll 3") for (int c = 0; c < 3; c++) place[c] +=
-                (modular)nearest(position[home->first_row + slot][c] * domain->quanta.length);
-            add_moment(sum, place, (modular[]){force[0][slot], force[1][slot], force[2][slot]});
-        }
-    }
-    for (size_t cluster = domain->own_clusters; cluster < domain->clusters; cluster++) {
+    patch->mover->read_force(patch, cluster, force);
+    if (cluster >= domain->own_clusters) {
         modular total[3];
-        patch->mover->read_force(patch, cluster, force);
         for (int c = 0; c < 3; c++)
             total[c] = (modular)(force[c][0] + force[c][1] + force[c][2] + force[c][3]);
         frame_shift(&patch->frame, domain->image[cluster], place);
         add_moment(sum, place, total);
+        return;
+    }
+    const struct home *home = &patch->home[cluster];
+    vector3 *position = (vector3 *)columns_data(&patch->atoms, COLUMN_POSITION) + home->first_row;
+    for (size_t slot = 0; slot < home->count; slot++) {
+        place[0] = place[1] = place[2] = 0;
+        if (home->lapped)
+            frame_shift(&patch->frame, (image3){home->lap[0][slot], home->lap[1][slot], home->lap[2][slot]},
+                        place);
+        for (int c = 0; c < 3; c++)
+            place[c] += (modular)nearest(position[slot][c] * domain->quanta.length);
+        add_moment(sum, place, (modular[]){force[0][slot], force[1][slot], force[2][slot]});
+    }
+}
+
+static void sum_virial(const struct patch *patch, __int128 out[6])
+{
+    modular sum[6] = {0};
+    if (VIRIALS[patch->setup->simd][patch->setup->job->precision](patch, sum)) {
+        for (size_t n = 0; n < patch->wide.count; n++)
+            add_cluster(patch, patch->wide.entry[n].cluster, sum);
+    } else {
+        memset(sum, 0, sizeof sum);
+        for (size_t cluster = 0; cluster < patch->domain.clusters; cluster++)
+            add_cluster(patch, cluster, sum);
     }
     memcpy(out, sum, sizeof sum);
 }
 
 bool dynamics_totals(struct dynamics *dynamics, unsigned which, struct totals *out, struct error *err)
 {
-    enum { KINETIC = 0, VIRIAL = 6, ENERGY = 12, SUMS };
+    enum { VIRIAL = 0, ENERGY = 6, SUMS };
     struct patch *patch = &dynamics->patch;
     const struct quanta quanta = patch->domain.quanta;
     __int128 sum[SUMS] = {0};
     if (which & TOTAL_ENERGY && patch->domain.detail == DETAIL_NONE &&
         !patch_compute(patch, DETAIL_ENERGY, err))
         return false;
-    if (which & TOTAL_KINETIC)
-        sum_kinetic(dynamics, sum + KINETIC);
     if (which & TOTAL_VIRIAL)
         sum_virial(patch, sum + VIRIAL);
     sum[ENERGY] = patch->domain.energy;
@@ -135,12 +132,9 @@ bool dynamics_totals(struct dynamics *dynamics, unsigned which, struct totals *o
 
     const double volume = box_volume(&patch->frame.box);
     *out = (struct totals){0};
-    for (int t = 0; t < 6; t++) {
-        out->kinetic[t] = (double)sum[KINETIC + t] / dynamics_energy_quanta(dynamics);
-        if (which & TOTAL_VIRIAL)
-            out->virial[t] = (double)sum[VIRIAL + t] / (quanta.length * quanta.force) +
-                             (t < patch->frame.box.dimensions ? dynamics->tail.virial / volume : 0);
-    }
+    for (int t = 0; t < 6 && which & TOTAL_VIRIAL; t++)
+        out->virial[t] = (double)sum[VIRIAL + t] / (quanta.length * quanta.force) +
+                         (t < patch->frame.box.dimensions ? dynamics->tail.virial / volume : 0);
     if (which & TOTAL_ENERGY)
         out->energy = (double)sum[ENERGY] / quanta.energy + dynamics->tail.energy / volume;
     return true;
