@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from . import lammps
 from .case import Case
 from .files import disk_floor, state
-from .process import BenchError, Process, started
+from .process import BenchError, Command, Process, started
 from .row import MEMORY, SECONDS, Quantity, Reading, Row, Trial, steadmd, trial
 from .sitting import Bench
 from .systems import LJ, LJ_MILLION
@@ -73,9 +73,10 @@ class Live:
 
 
 @contextlib.contextmanager
-def live(bench: Bench, case: Case, hosts: int, folder: Path | None = None) -> Iterator[Live]:
+def live(bench: Bench, case: Case, hosts: int, folder: Path | None = None,
+         options: Command | None = None) -> Iterator[Live]:
     folder = folder or bench.empty_folder()
-    options = ["--local-hosts", str(hosts), "--tasks", str(hosts), "--balance", "off"]
+    options = ["--local-hosts", hosts, *(["--tasks", hosts, "--balance", "off"] if options is None else options)]
     with started(bench.run_command(bench.fit(case).staged(steps=ENDLESS), folder, options), folder, 2) as process:
         yield Live(bench, process, folder / "job.out")
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from . import dashboard, examples, files, gromacs, lammps, live, network, spheres
+from . import balance, dashboard, examples, files, gromacs, lammps, live, network, spheres
 from .case import Case, Job
 from .row import (LOOP_SECONDS, MASTER_MEMORY, MEGABYTES, MEMORY, SECONDS, SPEED, Quantity, Row, beside, cost, steadmd,
                   trial, under)
-from .systems import (ALLOYS, DROPLET, FLAT, LIQUID, LJ, LJ_500, LJ_MILLION, LJ_TEN_MILLION, MANY_BODY, MILLION_CELLS,
+from .systems import (ALLOYS, FLAT, LIQUID, LJ, LJ_500, LJ_MILLION, LJ_TEN_MILLION, MANY_BODY, MILLION_CELLS,
                       SHAPES, melt, surface)
 
 GROUPS = {"core": ["headline", "many-body", "faults"],
@@ -80,8 +80,6 @@ def systems() -> list[Row]:
         beside("msd", short.writing(msd={"every": 10}), LAMMPS, 2),
         beside("liquid-2-cores", LIQUID.staged(steps=2000), GROMACS, 2, cores=2),
         beside("liquid-6-tasks-2-cores", LIQUID.staged(steps=2000), GROMACS, None, cores=2, options=["--tasks", 6]),
-        Row("droplet-2-cores", SPEED, trial(steadmd(), DROPLET, SPEED, cores=2),
-            [trial(steadmd(), DROPLET, SPEED, who="steadmd, 1 task")], 1.7),
     ]
 
 
@@ -111,5 +109,5 @@ def all_tables() -> dict[str, list[Row]]:
         "headline": headline(), "many-body": many_body(), "spheres": spheres.rows(), "ensembles": ensembles(),
         "examples": examples.rows(), "faults": live.fault_rows(), "systems": systems(), "files": files.rows(),
         "checkpoints": live.million_rows(), "dashboard": dashboard.rows(),
-        "network": network.rows(), "scaling": scaling(),
+        "balance": balance.rows(), "network": network.rows(), "scaling": scaling(),
     }

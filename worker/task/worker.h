@@ -35,7 +35,10 @@ struct snapshots {
 struct meter {
     struct load load;
     int64_t tally[TALLY_COUNT];
-    double since, cpu_since, waited_since;
+    struct clocks {
+        double now, cpu, queued;
+        struct waits waits;
+    } since;
 };
 
 struct worker {

@@ -1,5 +1,6 @@
 #include "worker/team/mail.h"
 
+#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,6 +11,9 @@
 
 /* Waking a sleeper costs tens of microseconds, which is much of a small system's step. */
 static const double SPIN_SECONDS = 2e-3, YIELD_AFTER_SECONDS = 50e-6;
+/* A turn of the spin that takes this long shows another program on the core. Spinning would then use up this
+ * worker's fair share of it, so it sleeps in its waits for a while. */
+static const double RIVAL_SECONDS = 1e-3, LOST_TO_RIVALS = 0.01, LONGEST_MODESTY = 1;
 /* Short, so that the sentinel sees a waiting worker use the processor. */
 static const double NAP_SECONDS = 0.05;
 
@@ -35,7 +39,8 @@ struct mail {
     struct parcel *lent[CHANNEL_COUNT];
     struct bytes outgoing;
     int64_t progress;
-    double waited;
+    struct waits waits;
+    double spin_from;
 };
 
 #define SHOW(mail, field, value) atomic_store_explicit(&(mail)->shown->field, value, memory_order_relaxed)
@@ -158,9 +163,9 @@ size_t mail_backlog(const struct mail *mail, int to)
     return mail->peers[to].backlog_bytes;
 }
 
-double mail_seconds_waited(const struct mail *mail)
+struct waits mail_waits(const struct mail *mail)
 {
-    return mail->waited;
+    return mail->waits;
 }
 
 static void wake(struct mail *mail, const struct peer *peer)
@@ -216,7 +221,7 @@ static void send_far(struct mail *mail, int to, const struct fragment_head *head
     SHOW(mail, sending, true);
     double start = clock_now();
     mail->outside.send(mail->outside.context, to, mail->outgoing.data, mail->outgoing.size);
-    mail->waited += clock_now() - start;
+    mail->waits.seconds += clock_now() - start;
     SHOW(mail, sending, false);
     SHOW(mail, waits_for, WAITS_FOR_NOBODY);
 }
@@ -266,14 +271,23 @@ bool mail_has(struct mail *mail, int from, enum channel channel)
     return peer->inbox.ready[channel].first != NULL;
 }
 
-static bool spin_for(struct mail *mail, struct peer *peer, double start)
+static bool spin_for(struct mail *mail, struct peer *near, double start)
 {
     int64_t before = mail->progress;
-    for (double spent = 0; spent < SPIN_SECONDS && mail->progress == before; spent = clock_now() - start) {
-        if (spent > YIELD_AFTER_SECONDS)
-            sched_yield(); /* in case the two share a core after all */
+    for (double now = start; now - start < SPIN_SECONDS && now >= mail->spin_from &&
+                             mail->progress == before && !mail->interrupted;) {
+        double looked_at = now;
+        if (now - start > YIELD_AFTER_SECONDS)
+            sched_yield(); /* in case the core is shared after all */
         flush_backlogs(mail);
-        drain_ring(mail, peer);
+        if (near != NULL)
+            drain_ring(mail, near);
+        else
+            mail->outside.listen(mail->outside.context, mail->bell, 0);
+        now = clock_now();
+        mail->waits.spun += now - looked_at;
+        if (now - looked_at > RIVAL_SECONDS)
+            mail->spin_from = now + fmin((now - looked_at) / LOST_TO_RIVALS, LONGEST_MODESTY);
     }
     return mail->progress != before;
 }
@@ -300,9 +314,9 @@ bool mail_wait(struct mail *mail, int whom)
     struct peer *near = whom >= 0 && mail_is_near(mail, whom) ? &mail->peers[whom] : NULL;
     double start = clock_now();
     SHOW(mail, waits_for, whom);
-    if (near == NULL || !mail->spin || !spin_for(mail, near, start))
+    if (whom < 0 || !mail->spin || !spin_for(mail, near, start))
         sleep_for(mail, near);
-    mail->waited += clock_now() - start;
+    mail->waits.seconds += clock_now() - start;
     return !mail->interrupted;
 }
 

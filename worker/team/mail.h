@@ -43,7 +43,12 @@ bool mail_receive(struct mail *mail, int from, enum channel channel, struct read
 bool mail_wait(struct mail *mail, int whom);
 /* Ends a series of mail_wait, which the sentinel sees as one wait. */
 void mail_stop_waiting(struct mail *mail);
-/* In all waits so far. */
-double mail_seconds_waited(const struct mail *mail);
+
+struct waits {
+    double seconds, spun; /* the second is a part of the first */
+};
+
+/* All so far. */
+struct waits mail_waits(const struct mail *mail);
 
 #endif
