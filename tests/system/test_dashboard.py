@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 
 import numpy as np
@@ -10,7 +11,8 @@ import pytest
 from harness import argon, read_csv
 from harness.dashboard import ENDLESS, Browser, Server
 
-HOSTILE = ["<script>", "<img/src=x/onerror=alert(1)>"]
+SPECIES = ["Ar", "Kr"]
+MARKUP = {"Ar": "<script>", "Kr": "<img/src=x/onerror=alert(1)>", "host0": "<i>host</i>"}
 CLOSING_TAGS = "</script></pre></noscript><script>document.title='ran'</script>"
 STEP = "Number($('figures').querySelector('dd').firstChild.data.replace(/,/g, ''))"
 
@@ -23,10 +25,10 @@ def browser():
 
 @pytest.fixture(scope="module")
 def finished(module_steadmd):
-    """With every output, and markup wherever the user can put a name."""
-    job = argon(cells=4, steps=200, species={name: {"mass": 1} for name in HOSTILE})
-    job["atoms"]["species"] = dict.fromkeys(HOSTILE, 0.5)
-    job["potential"]["pairs"] = {f"{name}-{name}": {"epsilon": 1, "sigma": 1} for name in HOSTILE}
+    """With every output, and markup in the names of the run file and the folder."""
+    job = argon(cells=4, steps=200, species={name: {"mass": 1} for name in SPECIES})
+    job["atoms"]["species"] = dict.fromkeys(SPECIES, 0.5)
+    job["potential"]["pairs"] = {f"{name}-{name}": {"epsilon": 1, "sigma": 1} for name in SPECIES}
     job["output"] |= {"trajectory": {"every": 50}, "rdf": {"every": 50, "max": 3}, "msd": {"every": 10}}
     text = module_steadmd.write(job).read_text() + f"# {CLOSING_TAGS}\n"
     return module_steadmd.run(module_steadmd.write(text, "<b>.yaml"), "--tasks", 2, out="<b>.out")
@@ -112,12 +114,12 @@ def assert_shows_the_results(browser, run):
                           np.c_[thermo["step"], thermo["temperature"]])
     shown_rdf, shown_msd = browser.plotted("analysis")
     assert np.array_equal(shown_rdf["all"], np.c_[rdf["r"], rdf["g"]])
-    assert np.array_equal(shown_msd[HOSTILE[0]], np.c_[msd["time"], msd[f"msd_{HOSTILE[0]}"]])
+    assert np.array_equal(shown_msd[SPECIES[0]], np.c_[msd["time"], msd[f"msd_{SPECIES[0]}"]])
     mean, error = map(float, browser.run("$('averages').rows[1].cells[2].textContent").strip(" *").split("±"))
     assert abs(mean - thermo["temperature"].mean()) < error / 10
     assert min(shares_of_blue_and_orange(browser.pixels())) > 0.25
 
-    assert sorted(browser.run("[...$('legend').children].map(item => item.textContent)")) == sorted(HOSTILE)
+    assert sorted(browser.run("[...$('legend').children].map(item => item.textContent)")) == sorted(SPECIES)
     assert browser.text("input") == run.run_file.read_text() and browser.text("name").startswith("<b>")
     assert browser.run("document.querySelectorAll('main script, main img, h1 b').length") == 0
     assert browser.run("document.title") != "ran" and browser.errors() == []
@@ -139,6 +141,24 @@ def test_a_finished_run_is_plotted_sliced_and_played_back(steadmd, browser, fini
         browser.wait("$('caption').textContent.includes('step 200 ') && $('play').textContent === 'Play'")
         browser.click("back")
         browser.wait_for_text("caption", "step 150 ")
+        assert browser.errors() == []
+        browser.driver.get("about:blank")
+
+
+def test_markup_in_a_name_is_refused_or_shown_as_text(steadmd, browser, finished):
+    job = finished.run_file.read_text().replace("Ar", MARKUP["Ar"])
+    assert "`<script>` is no name" in steadmd.run(job, expect=2).stderr
+
+    folder = shutil.copytree(finished, steadmd.folder / "edited.out")
+    for name in ("trajectory.xyz", "rdf.csv", "msd.csv", "status.json", "events.jsonl"):
+        (folder / name).write_text(re.sub("|".join(MARKUP), lambda word: MARKUP[word[0]], (folder / name).read_text()))
+    with Server(steadmd, folder) as server:
+        browser.open(server.address)
+        browser.wait_for_text("cluster", MARKUP["host0"])
+        browser.choose("#source", "trajectory.xyz")
+        for name in SPECIES:
+            browser.wait_for_text("legend", MARKUP[name])
+        assert browser.run("document.querySelectorAll('main script, main img, main i').length") == 0
         assert browser.errors() == []
         browser.driver.get("about:blank")
 

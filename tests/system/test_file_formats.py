@@ -162,7 +162,7 @@ def test_a_run_starts_from_the_gzipped_files_of_another(steadmd, runs, source):
 
 @pytest.mark.parametrize("command", [
     "write_data start",
-    "write_dump all custom start id type x y z vx vy vz modify format float %.17g",
+    "write_dump all custom start id type xu yu zu vx vy vz modify format float %.17g",
     "write_dump all custom start type vz vy vx xsu ysu zsu id modify format float %.17g",
     "write_dump all custom start id element xs ys zs ix iy iz vx vy vz modify element Ar Ne format float %.17g",
 ])
@@ -188,6 +188,7 @@ def test_a_run_starts_from_what_ase_writes_with_its_momenta(steadmd, runs, ase):
 
 REFUSED = {"ase-slab.xyz": "charge", "ase-full.data": "charge", "lammps-full.data": "charge",
            "topotools-methane.data": "32 bonds"}
+NAMED_TYPES = {"atomsk-sic.data": ["Si", "C"], "lammps-labels.data": ["Si", "C"], "ovito-primitive.data": ["C"]}
 
 
 @pytest.mark.parametrize("kind", ["extxyz", "lammps-data"])
@@ -200,8 +201,7 @@ def test_the_files_of_other_programs_run(steadmd, shared, kind):
         counts = {name: int(count) for name, count in (word.split(":") for word in row["species_counts"].split())}
         atoms = {"file": folder / row["file"], "frame": "first"}
         if kind == "lammps-data":
-            names = ["Si", "C"] if row["file"] in ("atomsk-sic.data", "lammps-labels.data") else ["A", "B", "D", "E"]
-            counts = dict(zip(names, counts.values()))
+            counts = dict(zip(NAMED_TYPES.get(row["file"], [f"T{number}" for number in counts]), counts.values()))
             atoms["species"] = list(counts)
         units = "lj" if row["file"] == "lammps-wca.data" else "metal"
         pairs = {f"{name}-{name}": {"epsilon": 0.01, "sigma": 0.5} for name in counts}

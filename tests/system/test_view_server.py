@@ -142,7 +142,7 @@ def test_any_byte_of_a_frame_gives_that_frame(steadmd, runs, copy, kind):
                 assert facts["step"] == int(frame.info["step"])
                 assert np.allclose(dots["speed"], np.linalg.norm(frame["vel"], axis=1))
                 assert np.allclose(dots["energy"], frame["energies"])
-            start, end = facts["start"], facts["end"]
+            start, end = int(facts["start"]), int(facts["end"])
             for at in [*range(start, start + 8), *random.Random(1).sample(range(start, end), 5), end - 2, end - 1]:
                 assert server.picture(name, at=at)[0] == facts, at
         assert end == (folder / name).stat().st_size

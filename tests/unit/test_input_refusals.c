@@ -304,6 +304,7 @@ START_TEST(what_is_no_run_file_is_refused)
         {"# nothing\n---\n", ":1: the run file is empty"},
         {"units lj\nrun 100\n", ":1: this is no run file"},
         {"- units\n", ":1: this is no run file"},
+        {"```yaml\nunits: lj\n```", ":1: this line is not YAML"},
         {"units: lj\natoms: {lattice: fcc, cel", ":2: what begins on this line is never finished"},
     };
     struct input input;
@@ -322,5 +323,5 @@ SUITE(input_refusals)
     tcase_add_loop_test(tests, a_bad_stage_is_refused, 0, COUNT_OF(stages));
     tcase_add_loop_test(tests, bad_hard_spheres_are_refused, 0, COUNT_OF(spheres));
     tcase_add_test(tests, a_system_past_the_memory_is_refused);
-    tcase_add_loop_test(tests, what_is_no_run_file_is_refused, 0, 5);
+    tcase_add_loop_test(tests, what_is_no_run_file_is_refused, 0, 6);
 }

@@ -189,6 +189,9 @@ static bool syntax_error(const struct document *document, const yaml_parser_t *p
     size_t line = parser->problem_mark.line + 1, began = parser->context_mark.line + 1;
     if (indents_with_tab(text, size, parser->problem_mark.line))
         return error_at(err, document->path, line, "this line is indented with a tab; YAML needs spaces");
+    if (memmem(text, size, "```", 3) != NULL && strstr(parser->problem, "cannot start") != NULL)
+        return error_at(err, document->path, line,
+                        "this line is not YAML; remove the ``` lines that were copied with the text");
     /* The parser puts the end of the file on a line of its own, which nobody could look at. */
     size_t last = line_at(text, size, size - 1);
     if (line > last && memchr(text, '\n', size) != NULL)
