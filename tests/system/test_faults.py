@@ -87,6 +87,21 @@ def test_a_second_fault_during_recovery_changes_nothing(steadmd):
     assert_same_results(*finish(run, busy_job))
 
 
+def test_what_a_task_says_after_its_epoch_has_ended_is_dropped(steadmd):
+    run = steadmd.start(busy_job(ENDLESS), "--tasks", 2, "--balance", "off")
+    for turn in range(1, 7):
+        first, second = task_pids(wait_for_replica(run))
+        # The first wakes up with rows that it has not sent yet, in an epoch that is over.
+        send([second], signal.SIGSTOP)
+        time.sleep(0.001)
+        send([first], signal.SIGSTOP)
+        send([second])
+        run.wait_for_event("task-lost", turn)
+        time.sleep(0.1)
+        send([first], signal.SIGCONT)
+    assert_same_results(*finish(run, busy_job))
+
+
 def test_a_crash_that_repeats_at_one_step_ends_the_run_with_the_last_words(steadmd):
     """No worker gets through its first step, since each is crashed as soon as it shows."""
     run = steadmd.start(argon(cells=40, steps=ENDLESS), "--local-hosts", 2, "--tasks", 2, "--simd", "scalar")
