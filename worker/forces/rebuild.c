@@ -53,7 +53,7 @@ void set_list_limits(struct patch *patch)
 /* Builds cost in inverse proportion to the skin, and pruning and ghosts in proportion. */
 void fit_skin(struct patch *patch, double each_step, double width)
 {
-    patch->skin = fmin(fmax(sqrt(9 * each_step * width), 0.05 * patch->domain.cutoff), patch->thickest_skin);
+    patch->skin = fmin(fmax(sqrt(8 * each_step * width), 0.05 * patch->domain.cutoff), patch->thickest_skin);
 }
 
 /* ---- Handing atoms over ---- */

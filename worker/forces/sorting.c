@@ -13,6 +13,8 @@ enum { SLICES = 16 };
 /* Columns are taken in bands so many wide, so that those which a pass is working on stay in the cache. */
 enum { BAND_BITS = 3 };
 enum { MOST_DIGIT_BITS = 12 };
+/* Four atoms span less than their share of a column, so it does well to be wider than that share. */
+static const double BROADENING = 1.1;
 /* In cutoffs. */
 static const double NARROWEST_COLUMN = 0.05;
 
@@ -247,7 +249,7 @@ static void sort_once(struct patch *patch, const struct bounds *all)
     const uint64_t *sorted = radix_sort(sorting->scratch, sorting->scratch + atoms.count, atoms.count,
                                         grid.row_bits, grid.bits[0] + grid.bits[1] + grid.bits[2]);
     const double pitch = cut_columns(patch, &grid, sorted);
-    sorting->width = allowed_width(patch, pitch > 0 ? cbrt(grid.width * grid.width * pitch) : 1.5 * sorting->width);
+    sorting->width = allowed_width(patch, pitch > 0 ? BROADENING * cbrt(grid.width * grid.width * pitch) : 1.5 * sorting->width);
 }
 
 void sort_into_clusters(struct patch *patch)

@@ -2,24 +2,27 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
 #include "worker/forces/search.h"
 
-/* Copies the tags of the tiles that have a pair within reach, and returns how many. `unit` turns an element
- * of `other` into a tag. */
-INLINE uint32_t keep_near(uint32_t *out, const struct strip *atoms, const struct places *place,
-                          const uint32_t *other, size_t count, size_t unit, vec reach2)
+enum { COPY_SLACK = 32 };
+
+INLINE vec square_distances(const struct strip *atoms, const struct places *other)
 {
-    size_t kept = 0;
-    for (size_t n = 0; n < count; n++) {
-        const size_t tag = other[n] * unit;
-        vec apart[3];
-        separate(atoms, TAGGED(place, tag), apart);
-        out[kept] = (uint32_t)tag;
-        kept += below(vdot(apart, apart), reach2) != 0;
-    }
-    return (uint32_t)kept;
+    vec apart[3];
+    separate(atoms, other, apart);
+    return vdot(apart, apart);
+}
+
+/* Reads and writes up to COPY_SLACK tags too many. */
+INLINE void copy_tags(uint32_t *to, const uint32_t *from, size_t count)
+{
+    size_t n = 0;
+    do
+        memcpy(to + n, from + n, COPY_SLACK * sizeof *to);
+    while ((n += COPY_SLACK) < count);
 }
 
 static vec square_in_quanta(const struct domain *domain, double length)
@@ -33,6 +36,7 @@ static vec square_in_quanta(const struct domain *domain, double length)
 static void begin_slice(struct tile_list *list, size_t slice)
 {
     GROW(list->slice, list->slice_room, slice + 1);
+    list->tiles += COPY_SLACK;
     list->slice[slice] = (struct slice){list->rows, list->tiles, -INFINITY};
     list->slices = slice;
 }
@@ -47,25 +51,39 @@ static void finish(struct tile_list *list)
 {
     if (list->rows > list->slice[list->slices].first_row)
         begin_slice(list, list->slices + 1);
+    GROW(list->listed, list->listed_room, list->tiles + LOOK_AHEAD);
     GROW(list->kept, list->kept_room, list->tiles + LOOK_AHEAD);
 }
 
-static void append_cluster(struct tile_list *list, const struct places *place, size_t cluster,
-                           struct candidates found, vec reach2)
+INLINE void append_row(struct tile_list *list, const struct places *place, size_t cluster, int strip,
+                       struct candidates found, vec cutoff2, vec reach2)
 {
+    const struct strip atoms = load_strip(&place[cluster], strip);
+    uint32_t *core = list->listed + list->tiles, *fringe = core + found.count + COPY_SLACK;
+    size_t in_core = 0, in_reach = 0;
+    for (size_t n = 0; n < found.count; n++) {
+        const size_t tag = tag_of(found.cluster[n]);
+        const vec r2 = square_distances(&atoms, TAGGED(place, tag));
+        core[in_core] = fringe[in_reach - in_core] = (uint32_t)tag;
+        in_core += below(r2, cutoff2) != 0;
+        in_reach += below(r2, reach2) != 0;
+    }
+    copy_tags(core + in_core, fringe, in_reach - in_core);
+    list->row[list->rows++] = (struct row){.own = (uint32_t)tag_of(cluster) + 2 * (uint32_t)strip + ROW_BEGINS,
+                                           .core = (uint32_t)in_core,
+                                           .fringe = (uint32_t)(in_reach - in_core)};
+    list->tiles += in_reach;
+}
+
+static void append_cluster(struct tile_list *list, const struct places *place, size_t cluster,
+                           struct candidates found, vec cutoff2, vec reach2)
+{
+    const size_t room = list->tiles + (STRIPS + 1) * found.count + 2 * (size_t)COPY_SLACK;
     if (list->rows + STRIPS > list->row_room)
         GROW(list->row, list->row_room, list->rows + STRIPS);
-    if (list->tiles + STRIPS * found.count >= list->listed_room)
-        GROW(list->listed, list->listed_room, list->tiles + STRIPS * found.count + 1);
-    UNROLL for (int strip = 0; strip < STRIPS; strip++)
-    {
-        const struct strip atoms = load_strip(&place[cluster], strip);
-        const uint32_t own = (uint32_t)tag_of(cluster) + 2 * (uint32_t)strip + ROW_BEGINS;
-        const uint32_t listed = keep_near(list->listed + list->tiles, &atoms, place, found.cluster,
-                                          found.count, tag_of(1), reach2);
-        list->row[list->rows++] = (struct row){.own = own, .listed = listed};
-        list->tiles += listed;
-    }
+    if (room > list->listed_room)
+        GROW(list->listed, list->listed_room, room);
+    UNROLL for (int strip = 0; strip < STRIPS; strip++) append_row(list, place, cluster, strip, found, cutoff2, reach2);
     const struct slice *begun = &list->slice[list->slices];
     if (list->rows - begun->first_row == SLICE_ROWS || list->tiles - begun->first_tile >= SLICE_TILES)
         begin_slice(list, list->slices + 1);
@@ -81,13 +99,13 @@ static bool has_remote(const struct domain *domain, struct candidates found)
 
 void tile_lists_build(struct tile_lists *lists, struct domain *domain)
 {
-    const vec reach2 = square_in_quanta(domain, domain->reach);
+    const vec cutoff2 = square_in_quanta(domain, domain->cutoff), reach2 = square_in_quanta(domain, domain->reach);
     clear(&lists->interior);
     clear(&lists->border);
     for (size_t cluster = 0; cluster < domain->own_clusters; cluster++) {
         const struct candidates found = search_near(domain, cluster);
         append_cluster(has_remote(domain, found) ? &lists->border : &lists->interior, domain->place, cluster,
-                       found, reach2);
+                       found, cutoff2, reach2);
     }
     finish(&lists->interior);
     finish(&lists->border);
@@ -116,7 +134,7 @@ static double best_margin(const struct domain *domain, double each_step)
     const double range = domain->cutoff + domain->cluster_width;
     if (!(each_step > 0))
         return 0;
-    const double steps = ceil(sqrt(0.15 * range / each_step));
+    const double steps = ceil(sqrt(0.11 * range / each_step));
     /* The step that prunes needs no margin, and the atoms may speed up a little. */
     return fmin((steps - 0.8) * each_step, domain->reach - domain->cutoff);
 }
@@ -124,14 +142,22 @@ static double best_margin(const struct domain *domain, double each_step)
 static void prune(struct tile_list *list, const struct slice *slice, const struct places *place, vec reach2)
 {
     const uint32_t *listed = list->listed + slice->first_tile;
-    uint32_t *kept = list->kept + slice->first_tile, count = 0;
-    for (struct row *row = list->row + slice->first_row, *end = list->row + slice[1].first_row; row < end;
-         row++) {
+    uint32_t *kept = list->kept + slice->first_tile;
+    size_t count = 0;
+    for (struct row *row = list->row + slice->first_row, *end = list->row + slice[1].first_row; row < end; row++) {
         const struct strip atoms = load_strip(&place[cluster_of(row->own)], strip_of(row->own));
-        row->first = count;
-        row->tiles = keep_near(kept + count, &atoms, place, listed, row->listed, 1, reach2);
-        count += row->tiles;
-        listed += row->listed;
+        const size_t first = count, core = row->core;
+        const uint32_t *stop = listed + core + row->fringe;
+        copy_tags(kept + count, listed, core);
+        count += core;
+        for (listed += core; listed < stop; listed++) {
+            const size_t tag = *listed;
+            __builtin_prefetch(TAGGED(place, listed[LOOK_AHEAD]));
+            kept[count] = (uint32_t)tag;
+            count += below(square_distances(&atoms, TAGGED(place, tag)), reach2) != 0;
+        }
+        row->first = (uint32_t)first;
+        row->tiles = (uint32_t)(count - first);
     }
 }
 

@@ -30,14 +30,16 @@ INLINE int strip_of(size_t tag)
 
 /* A strip, and its tiles with other clusters. */
 struct row {
-    uint32_t own, listed;
+    uint32_t own;
+    /* Those listed. The core was within the cutoff at the build; so few leave that it is kept unseen. */
+    uint32_t core, fringe;
     uint32_t first, tiles; /* of those kept, within the slice */
 };
 
 /* A slice is a stretch of rows that takes some 20 us. */
 enum { SLICE_ROWS = 1024, SLICE_TILES = 8192 };
 
-/* The kept tags may be read this far past a slice's end. */
+/* Tags may be read this far past a slice's end. */
 enum { LOOK_AHEAD = 64 };
 
 struct slice {
