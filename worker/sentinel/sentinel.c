@@ -21,7 +21,6 @@ static const double THROTTLE_SECONDS = 0.01;
 
 struct ward {
     int ticket, tid; /* NO_TID once it has ended */
-    const char *killed_for;
     struct vitals vitals;
 };
 
@@ -35,13 +34,12 @@ static struct {
     double looked_at;
     double slowdown, switch_at;
     bool held;
-    struct bytes letter;
 } self;
 
-static void post(enum machine_tag tag)
+static void post(enum machine_tag tag, struct bytes *letter)
 {
-    transport_send(self.master, (int)tag, self.letter.data, self.letter.size);
-    self.letter.size = 0;
+    transport_send(self.master, (int)tag, letter->data, letter->size);
+    bytes_free(letter);
 }
 
 static pid_t pid_in(int slot)
@@ -51,9 +49,7 @@ static pid_t pid_in(int slot)
 
 static void signal_worker(int slot, int signal)
 {
-    if (self.wards[slot].tid == NO_TID)
-        return;
-    if (pid_in(slot) > 0)
+    if (self.wards[slot].tid != NO_TID && pid_in(slot) > 0)
         kill(pid_in(slot), signal);
 }
 
@@ -79,11 +75,12 @@ static void end_host(void)
 
 static void report_end(int ticket, bool crashed, int64_t step, const char *words)
 {
-    put_i32(&self.letter, ticket);
-    put_i32(&self.letter, crashed);
-    put_i64(&self.letter, step);
-    put_text(&self.letter, words);
-    post(TAG_WORKER_ENDED);
+    struct bytes letter = {0};
+    put_i32(&letter, ticket);
+    put_i32(&letter, crashed);
+    put_i64(&letter, step);
+    put_text(&letter, words);
+    post(TAG_WORKER_ENDED, &letter);
 }
 
 /* PVM reports a worker's end while its process may still hold the slot's bell. */
@@ -127,15 +124,12 @@ static void spawn(int ticket)
         transport_report_end(tid);
 }
 
-static void on_worker_ended(int slot)
+static void on_worker_ended(int slot, const char *how)
 {
     struct ward *ward = &self.wards[slot];
     struct slot *shown = board_slot(self.board, slot);
     shown->last_words[sizeof shown->last_words - 1] = '\0';
     bool crashed = shown->last_words[0] != '\0';
-    const char *how = pid_in(slot) == 0 ? "it ended before it could start" : "it was killed";
-    if (ward->killed_for != NULL)
-        how = ward->killed_for;
     ward->tid = NO_TID;
     report_end(ward->ticket, crashed, atomic_load(&shown->step), crashed ? shown->last_words : how);
 }
@@ -153,23 +147,23 @@ static void beat(int members)
     REQUIRE(members >= 0 && members <= MAX_MEMBERS);
     double now = clock_now(), elapsed = fmin(now - self.looked_at, LONGEST_GAP_SECONDS);
     self.looked_at = now;
+    struct bytes letter = {0};
     for (int slot = 0; slot < self.slots_used; slot++) {
         struct ward *ward = &self.wards[slot];
         struct slot *shown = board_slot(self.board, slot);
         struct stall stall;
-        if (ward->tid == NO_TID || ward->killed_for != NULL)
+        if (ward->tid == NO_TID)
             continue;
         if (!vitals_look(&ward->vitals, shown, elapsed)) {
             /* One that hangs in the kernel may outlive the signal, so its end is not awaited. */
-            ward->killed_for = "it was frozen";
             kill_worker(slot);
-            on_worker_ended(slot);
+            on_worker_ended(slot, "it was frozen");
         } else if (vitals_stall(&ward->vitals, shown, members, &stall)) {
             stall.tid = ward->tid;
-            stall_encode(&stall, &self.letter);
+            stall_encode(&stall, &letter);
         }
     }
-    post(TAG_BEAT);
+    post(TAG_BEAT, &letter);
     /* With a frozen daemon, this was the last beat. */
     transport_call_daemon();
 }
@@ -215,8 +209,9 @@ static double throttle(void)
 static void obey(struct letter *letter)
 {
     if (letter->tag == TAG_TASK_ENDED) {
-        if (slot_of(letter->from) >= 0)
-            on_worker_ended(slot_of(letter->from));
+        int slot = slot_of(letter->from);
+        if (slot >= 0)
+            on_worker_ended(slot, pid_in(slot) == 0 ? "it ended before it could start" : "it was killed");
     } else if (letter->tag == TAG_PING) {
         beat(get_i32(&letter->body));
     } else if (letter->tag == TAG_SPAWN) {
@@ -230,12 +225,6 @@ static void obey(struct letter *letter)
     }
 }
 
-static void report_failure(const char *text)
-{
-    put_text(&self.letter, text);
-    post(TAG_HOST_FAILED);
-}
-
 void be_sentinel(char **arguments)
 {
     int ticket = number_argument(arguments[TICKET]);
@@ -243,10 +232,12 @@ void be_sentinel(char **arguments)
     self.tid = join_as_spawned(ROLE_WORKER, self.master);
     self.program = own_program();
     struct error err;
+    struct bytes letter = {0};
     self.board = board_create(&err);
     if (self.board == NULL) {
-        put_i32(&self.letter, ticket);
-        report_failure(err.text);
+        put_i32(&letter, ticket);
+        put_text(&letter, err.text);
+        post(TAG_HOST_FAILED, &letter);
         transport_leave();
         exit(STATUS_FAILED);
     }
@@ -258,13 +249,13 @@ void be_sentinel(char **arguments)
     self.simd = simd >= 0 ? simd : (int)facts.simd;
     atexit(end_host);
 
-    hello_encode(ticket, &self.letter);
-    host_facts_encode(&facts, &self.letter);
-    post(TAG_HOST_HELLO);
+    hello_encode(ticket, &letter);
+    host_facts_encode(&facts, &letter);
+    post(TAG_HOST_HELLO, &letter);
     transport_depend_on_route(self.master);
     for (;;) {
-        for (struct letter letter; transport_receive(&letter);)
-            obey(&letter);
+        for (struct letter order; transport_receive(&order);)
+            obey(&order);
         transport_sleep(-1, throttle());
     }
 }
