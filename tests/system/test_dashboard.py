@@ -149,11 +149,12 @@ def test_markup_in_a_name_is_refused_or_shown_as_text(steadmd, browser, finished
     job = finished.run_file.read_text().replace("Ar", MARKUP["Ar"])
     assert "`<script>` is no name" in steadmd.run(job, expect=2).stderr
 
-    folder = shutil.copytree(finished, steadmd.folder / "edited.out")
+    folder = shutil.copytree(finished, steadmd.folder / "edited.out", ignore=shutil.ignore_patterns("checkpoints"))
     for name in ("trajectory.xyz", "rdf.csv", "msd.csv", "status.json", "events.jsonl"):
         (folder / name).write_text(re.sub("|".join(MARKUP), lambda word: MARKUP[word[0]], (folder / name).read_text()))
     with Server(steadmd, folder) as server:
-        browser.open(server.address)
+        browser.errors()
+        browser.driver.get(server.address)
         browser.wait_for_text("cluster", MARKUP["host0"])
         browser.choose("#source", "trajectory.xyz")
         for name in SPECIES:
