@@ -179,7 +179,7 @@ static size_t count_terms(const struct tile_list *list, uint32_t *terms)
     for (size_t first = 0; first < list->rows; first += STRIPS) {
         uint32_t most = 0;
         for (size_t row = first; row < first + STRIPS; row++)
-            most = list->row[row].listed > most ? list->row[row].listed : most;
+            most = listed_in(&list->row[row]) > most ? listed_in(&list->row[row]) : most;
         terms[cluster_of(list->row[first].own)] += CLUSTER * (most + 1);
         longest = most > longest ? most : longest;
     }

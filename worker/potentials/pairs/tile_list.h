@@ -36,6 +36,11 @@ struct row {
     uint32_t first, tiles; /* of those kept, within the slice */
 };
 
+INLINE size_t listed_in(const struct row *row)
+{
+    return (size_t)row->core + row->fringe;
+}
+
 /* A slice is a stretch of rows that takes some 20 us. */
 enum { SLICE_ROWS = 1024, SLICE_TILES = 8192 };
 
