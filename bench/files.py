@@ -10,12 +10,12 @@ from pathlib import Path
 
 from . import lammps
 from .case import Case
-from .process import Command, call
+from .process import BenchError, Command, call
 from .row import SECONDS, Program, Reading, Row, Trial, steadmd, trial
 from .sitting import Bench
 from .systems import LJ, LJ_MILLION
 
-FRAMES = 5
+FRAMES = 8
 # Hot, so that the numbers have all their digits.
 STATE = LJ_MILLION.staged(steps=20).writing(trajectory={"every": 20, "format": "dump"})
 
@@ -49,7 +49,10 @@ def frame(program: Program, kind: str) -> Trial:
 
     def take(bench: Bench) -> Reading:
         without, with_frames = (trial(program, case, SECONDS)(bench) for case in (plain, framed))
-        return Reading(without.who, max(with_frames.value - without.value, 1e-3) / (bench.fit(plain).steps + 1))
+        added = with_frames.value - without.value
+        if added <= 0:
+            raise BenchError(f"the frames of {without.who} took less time than its runs vary by")
+        return Reading(without.who, added / (bench.fit(plain).steps + 1))
     return take
 
 

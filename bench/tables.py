@@ -10,7 +10,7 @@ from .systems import (ALLOYS, FLAT, LIQUID, LJ, LJ_500, LJ_MILLION, LJ_TEN_MILLI
                       SHAPES, melt, surface)
 
 GROUPS = {"core": ["headline", "many-body", "faults"],
-          "wide": ["systems", "files", "checkpoints", "network", "scaling"]}
+          "wide": ["systems", "files", "checkpoints", "network", "scaling", "ten-million"]}
 GROMACS, LAMMPS = [gromacs.run], [lammps.run]
 STAGES: dict[str, Job] = {
     "bussi": {"type": "nvt", "temperature": 0.9},
@@ -64,7 +64,6 @@ def systems() -> list[Row]:
     frames = {kind: short.writing(trajectory={"every": 10, "format": kind}) for kind in ("xyz", "dump", "dcd")}
     return [
         beside("lj-500", LJ_500, GROMACS, 2),
-        beside("lj-10M", LJ_TEN_MILLION, GROMACS, 2, once=True),
         *(beside(name, case, GROMACS + LAMMPS if name in sparse else GROMACS, 2) for name, case in SHAPES.items()),
         beside("2-d", FLAT, LAMMPS, 2),
         beside("walls", short.but(boundary="wall", atoms=short.job["atoms"] | {"vacuum": dict.fromkeys("xyz", 1)}),
@@ -100,7 +99,13 @@ def scaling() -> list[Row]:
         *tenfold("frames", small.writing(trajectory={"every": 4}), small.writing(trajectory={"every": 40})),
         tasks(LOOP_SECONDS, "time", 13),
         tasks(MEGABYTES, "memory", 11),
+    ]
+
+
+def ten_million() -> list[Row]:
+    return [
         under(beside("master-10M-memory", LJ_TEN_MILLION.staged(steps=2), [], None, quantity=MASTER_MEMORY), 200),
+        beside("lj-10M", LJ_TEN_MILLION, GROMACS, 2, once=True),
     ]
 
 
@@ -109,5 +114,5 @@ def all_tables() -> dict[str, list[Row]]:
         "headline": headline(), "many-body": many_body(), "spheres": spheres.rows(), "ensembles": ensembles(),
         "examples": examples.rows(), "faults": live.fault_rows(), "systems": systems(), "files": files.rows(),
         "checkpoints": live.million_rows(), "dashboard": dashboard.rows(),
-        "balance": balance.rows(), "network": network.rows(), "scaling": scaling(),
+        "balance": balance.rows(), "network": network.rows(), "scaling": scaling(), "ten-million": ten_million(),
     }
