@@ -131,8 +131,8 @@ def symmetrised(file: str, folder: Path) -> Path:
 def again_in_double(steadmd: Steadmd, job: Job, run: Run) -> Run:
     """Evaluates a run's last structure."""
     atoms = {"file": run / "final.data", "species": list(job["atoms"]["species"])}
-    return steadmd.run(job | {"atoms": atoms, "precision": "double", "stages": [{"type": "nve", "steps": 0}]},
-                       "--tasks", 1)
+    changes = {"atoms": atoms, "precision": "double", "stages": [{"type": "nve", "steps": 0}]}
+    return steadmd.run({key: value for key, value in (job | changes).items() if key != "temperature"}, "--tasks", 1)
 
 
 def assert_matches(run: Run, wanted: Evaluation, precision: str, virial: bool = True) -> None:

@@ -206,8 +206,7 @@ static void *open_eam(const struct job *job, struct domain *domain, struct error
     (void)err;
     struct eam *self = allocate(1, sizeof *self);
     const double cutoff = domain->cutoff * domain->quanta.length;
-    /* An atom has some 400 lanes, so a pair's force may be 10 eV/A before it takes the wide path. */
-    choose_quanta(job, domain, 0x1p18);
+    choose_quanta(job, domain, EAM_PER_FORCE);
     eam_tables_init(&self->tables, job, domain->quanta);
     self->alloy = job->species_count > 1;
     self->cutoff2 = (real)(cutoff * cutoff);

@@ -20,14 +20,39 @@ static void fill_rows(struct eam_tables *tables, const struct job *job, double f
     }
 }
 
+/* The most that one atom gives another, as far in as their pair force is an ordinary one. */
+static double usual_density(const struct job *job, int i, int j, double ordinary_force)
+{
+    const struct samples r_phi = eam_r_phi(job, i, j), density = eam_density(job, i, j);
+    double most = 0;
+    for (int k = r_phi.count - 2; k > 0; k--) {
+        most = fmax(most, fabs(density.value[k]));
+        const double rise = (r_phi.value[k] / k - r_phi.value[k + 1] / (k + 1)) / r_phi.step;
+        if (rise > ordinary_force * r_phi.step)
+            break;
+    }
+    return most;
+}
+
+/* Files differ a thousandfold in their unit of density, but the end of F's table follows it. Some tables go far
+ * past any real density, and narrow sums then have room for finer quanta. */
+static double choose_density_quanta(const struct job *job, struct quanta quanta)
+{
+    const double end = eam_grid_of(job)->density_end;
+    double usual = 0;
+    for (int i = 0; i < job->species_count; i++)
+        for (int j = 0; j < job->species_count; j++)
+            usual = fmax(usual, usual_density(job, i, j, 10 * EAM_PER_FORCE / quanta.force));
+    int exponent = 0;
+    frexp(PICK(fmin(fmax(8 * usual, end / 1024), end), end), &exponent);
+    return ldexp(1, PICK(25, 46) - exponent);
+}
+
 void eam_tables_init(struct eam_tables *tables, const struct job *job, struct quanta quanta)
 {
     const struct eam_grid *grid = eam_grid_of(job);
-    /* Files differ a thousandfold in their unit of density, but the end of F's table follows it. */
-    int exponent = 0;
-    frexp(grid->density_end, &exponent);
     *tables = (struct eam_tables){.species_count = job->species_count,
-                                  .density_quanta = ldexp(1, PICK(25, 46) - exponent),
+                                  .density_quanta = choose_density_quanta(job, quanta),
                                   .intervals = (int)grid->distances,
                                   .per_step = (real)(1 / grid->distance_step),
                                   .embedding_intervals = (int)grid->densities - 1,

@@ -5,6 +5,9 @@
 #include "common/potential_tables.h"
 #include "worker/potentials/manybody/common.h"
 
+/* Quanta in 1 eV/A. An atom has some 400 lanes, so a pair's force may be 10 eV/A and still be narrow. */
+#define EAM_PER_FORCE 0x1p18
+
 /* With one species there are only the first two. */
 enum pair_function { R_PHI, RHO_AT_I, RHO_AT_J };
 
