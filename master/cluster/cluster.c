@@ -213,14 +213,12 @@ void cluster_close(struct cluster *cluster)
 {
     if (cluster == NULL)
         return;
-    if (cluster->host_count > 0)
-        write_off(cluster->hosts[0]);
+    for (int number = 0; number < cluster->host_count; number++)
+        write_off(cluster->hosts[number]);
+    for (int number = 0; number < cluster->host_count; number++)
+        free(cluster->hosts[number]);
     transport_leave();
     poll_descriptors(cluster);
-    for (int number = 0; number < cluster->host_count; number++) {
-        write_off(cluster->hosts[number]);
-        free(cluster->hosts[number]);
-    }
     for (tend_leavers(cluster); cluster->leaver_count > 0; tend_leavers(cluster))
         usleep(500);
     watchdog_free(&cluster->watchdog);

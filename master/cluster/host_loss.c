@@ -30,22 +30,33 @@ static void remove_from_pvm(struct host *host)
         transport_fail_host(host->pvm_host);
     } else if (host->sentinel != NO_TID) {
         /* The user's daemon stays if it can still report the sentinel's end. */
-        transport_kill(host->sentinel);
         transport_report_end(host->sentinel);
         double deadline = clock_now() + SENTINEL_END_SECONDS + 4 * host->round_trip;
         add_leaver(cluster, (struct leaver){0, host->sentinel, host->pvm_host, deadline});
     }
 }
 
+/* A daemon of the user's does not go with the host, and a task that is stopped would not see the master let
+ * go. Host 0 takes all others with it. */
+static void kill_tasks_of(const struct host *host)
+{
+    const struct cluster *cluster = host->cluster;
+    for (size_t i = 0; i < cluster->worker_count; i++)
+        if (cluster->workers[i].tid != NO_TID &&
+            (host->number == 0 || cluster->workers[i].host == host->number))
+            transport_kill(cluster->workers[i].tid);
+    for (int number = 0; number < cluster->host_count; number++)
+        if (cluster->hosts[number]->sentinel != NO_TID && (host->number == 0 || number == host->number))
+            transport_kill(cluster->hosts[number]->sentinel);
+}
+
 void write_off(struct host *host)
 {
     struct cluster *cluster = host->cluster;
+    if (cluster->options.attach && cluster->tid != NO_TID)
+        kill_tasks_of(host);
     forget_workers_of(host);
     if (host->number == 0) {
-        /* A sentinel that is stopped would not see the master go. */
-        for (int number = 0; cluster->options.attach && number < cluster->host_count; number++)
-            if (cluster->hosts[number]->pinged_at != 0)
-                transport_kill(cluster->hosts[number]->sentinel);
         transport_leave();
         cluster->tid = NO_TID;
     } else if (cluster->tid != NO_TID) {

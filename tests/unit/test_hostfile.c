@@ -147,7 +147,8 @@ START_TEST(parses_a_lone_line)
 }
 END_TEST
 
-static const char *const examples[] = {"hostfiles/lab", "hostfiles/mixed", "hostfiles/no-root"};
+static const char *const examples[] = {"hostfiles/lab", "hostfiles/mixed", "hostfiles/no-root",
+                                       "hostfiles/wireguard"};
 
 START_TEST(reads_the_examples)
 {

@@ -152,12 +152,15 @@ class Steadmd:
                     found[int(entry.name)] = (entry / "comm").read_text().strip()
         return found
 
+    def kill_runs(self) -> None:
+        for run in self._runs:
+            run.kill()
+
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        for run in self._runs:
-            run.kill()
+        self.kill_runs()
         deadline = time.monotonic() + LEFTOVER_SECONDS
         while (left := self.processes()) and time.monotonic() < deadline:
             time.sleep(0.02)
