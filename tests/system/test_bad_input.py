@@ -50,7 +50,8 @@ TABLE = "# UNITS: metal\n\nPAIR\nN 6\n\n" + "".join(f"{i} {i / 2} {3 - i / 2} 1\
 GOOD = {"run.yaml": RUN, "start.data": DATA, "start.xyz": XYZ, "model": TERSOFF, "pairs.table": TABLE}
 
 FROM_XYZ = ("run.yaml", "start.data", "start.xyz")
-WITH_TABLE = ("run.yaml", "tersoff, file: model", "table, file: pairs.table, pairs: {Si-Si: PAIR, Si-C: PAIR, C-C: PAIR}")
+WITH_TABLE = ("run.yaml", "tersoff, file: model",
+              "table, file: pairs.table, pairs: {Si-Si: PAIR, Si-C: PAIR, C-C: PAIR}")
 LATTICE = "lattice: diamond, constant: 5.4, species: Si, cells: "
 FILE = "file: start.data, species: [Si, C]"
 

@@ -118,6 +118,7 @@ def assert_shows_the_results(browser, run):
     mean, error = map(float, browser.run("$('averages').rows[1].cells[2].textContent").strip(" *").split("±"))
     assert abs(mean - thermo["temperature"].mean()) < error / 10
     assert min(shares_of_blue_and_orange(browser.pixels())) > 0.25
+    assert "Checkpointstep 200" in browser.text("figures")
 
     assert sorted(browser.run("[...$('legend').children].map(item => item.textContent)")) == sorted(SPECIES)
     assert browser.text("input") == run.run_file.read_text() and browser.text("name").startswith("<b>")

@@ -79,7 +79,7 @@ def test_the_text_agrees_with_the_folder(steadmd, finished):
     text, status = steadmd("status", finished).stdout, finished.status()
     assert (status["state"], status["step"], status["steps"]) == ("finished", 1200, 1200)
     assert sum(task["atoms"] for task in status["tasks"]) == 500
-    for words in ("finished", "500 atoms", "100%  step 1,200 of 1,200", "1 recovery", "host1",
+    for words in ("finished", "500 atoms", "100%  step 1,200 of 1,200", "Checkpoint  step 1,200; 1 recovery", "host1",
                   finished.events("recovered")[0]["message"]):
         assert words in text
     assert steadmd("status", finished, "--watch").stdout.rstrip() == text.rstrip()

@@ -113,7 +113,8 @@ async function followFiles() {
         refreshTable('averages.csv', table => showAverages(table, about)),
         ...[...new Set(analyses.map(({file}) => file))].map(file => refreshTable(file, table =>
             analyses.filter(analysis => analysis.file === file).forEach(analysis => analysis.show(table, about)))),
-        refresh('imbalance', now.imbalance_history, async () => now, data => past.showImbalance(data)),
+        refresh('imbalance', [now.imbalance_history, now.tasks.length], async () => now,
+            data => past.showImbalance(data)),
         refresh('events', now.files['events.jsonl'], () => getLines('events.jsonl'), log => past.showEvents(log, now)),
     ]);
     return work;

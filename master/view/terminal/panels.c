@@ -53,9 +53,9 @@ static enum style style_of(const char *word)
     } styles[] = {
         {"running", STYLE_GOOD},     {"finished", STYLE_GOOD},      {"up", STYLE_GOOD},
         {"recovered", STYLE_GOOD},   {"recovering", STYLE_WARNING}, {"stopped", STYLE_WARNING},
-        {"draining", STYLE_WARNING}, {"banned", STYLE_BAD},         {"failed", STYLE_BAD},
+        {"draining", STYLE_WARNING}, {"excluded", STYLE_BAD},       {"failed", STYLE_BAD},
         {"interrupted", STYLE_BAD},  {"lost", STYLE_BAD},           {"task-lost", STYLE_BAD},
-        {"host-lost", STYLE_BAD},
+        {"host-lost", STYLE_BAD},    {"warning", STYLE_WARNING},
     };
     for (size_t i = 0; i < COUNT_OF(styles); i++)
         if (strcmp(styles[i].word, word) == 0)
@@ -113,12 +113,12 @@ static void add_speed(struct sheet *sheet, const json_t *status)
 static void add_checkpoint(struct sheet *sheet, const json_t *status)
 {
     sheet_add(sheet, STYLE_STRONG, "Checkpoint  ");
-    if (has_number(status, "checkpoint_age"))
-        sheet_add(sheet, STYLE_PLAIN, "step %s, %s ago",
-                  count_words(number_in(status, "checkpoint_step")).text,
-                  duration_words(number_in(status, "checkpoint_age")).text);
+    if (has_number(status, "checkpoint_step"))
+        sheet_add(sheet, STYLE_PLAIN, "step %s", count_words(number_in(status, "checkpoint_step")).text);
     else
-        sheet_add(sheet, STYLE_PLAIN, "none yet");
+        sheet_add(sheet, STYLE_PLAIN, "none");
+    if (run_is_live(status) && has_number(status, "checkpoint_age"))
+        sheet_add(sheet, STYLE_PLAIN, ", %s ago", duration_words(number_in(status, "checkpoint_age")).text);
     double recoveries = number_in(status, "recoveries"), migrations = number_in(status, "migrations");
     sheet_add(sheet, STYLE_PLAIN, "; %.0f %s, %.0f %s", recoveries,
               recoveries == 1 ? "recovery" : "recoveries", migrations,
@@ -147,7 +147,7 @@ static void add_imbalance(struct sheet *sheet, const json_t *status)
 
     sheet_add(sheet, STYLE_STRONG, "Imbalance   ");
     sheet_add(sheet, STYLE_PLAIN, "%.2f  ", number_in(status, "imbalance"));
-    double worst = worst_imbalance(history, 0, samples);
+    double worst = fmax(worst_imbalance(history, 0, samples), number_in(status, "imbalance"));
     double span = fmax(worst - 1, 0.25); /* so that noise on an even load looks flat */
     double room = sheet->width - sheet->column - (int)strlen("  worst 10.00");
     size_t columns = (size_t)fmin(fmax(room, 0), (double)samples);
@@ -177,8 +177,9 @@ void panel_progress(struct sheet *sheet, const json_t *status)
 /* Fills the line up to column `end`. */
 static void add_load(struct sheet *sheet, const json_t *item, int end)
 {
-    /* A task that gets well under a whole core shares it with something else. */
-    bool crowded = has_number(item, "cpu_share") && number_in(item, "cpu_share") < 0.75;
+    /* A task that gets well under a whole core, while it has work, shares it with something else. */
+    bool crowded =
+        has_number(item, "cpu_share") && number_in(item, "cpu_share") < 0.75 * number_in(item, "busy");
     int width = (int)fmax(end - sheet->column - (int)strlen(" 100%"), SHORTEST_BAR);
     sheet_bar(sheet, crowded ? STYLE_WARNING : STYLE_GOOD, width, number_in(item, "busy"));
     sheet_add(sheet, STYLE_PLAIN, " %3.0f%%", 100 * number_in(item, "busy"));

@@ -47,6 +47,8 @@ export class AnalysisFigure {
         const series = [this.column, ...parts.length > 1 ? parts : []].slice(0, MOST_SERIES).map(name => {
             const column = columns.indexOf(name);
             return {label: name.slice(this.column.length + 1) || 'all',
+                /* The species then have the colours of their atoms. */
+                colour: name === this.column && parts.length > 1 ? 'text' : undefined,
                 points: rows.map(row => ({x: Number(row[1]), y: Number(row[column])}))};
         });
         this.plot.show({series, xTitle: quantity(columns[1] || '', about),

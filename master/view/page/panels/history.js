@@ -1,6 +1,6 @@
 /** What happened to the run: the imbalance, a timeline, and the list of events. */
 
-import {byId, fill, inputById, make, tableRow} from 'page/support/dom.js';
+import {byId, fill, inputById, make, tableRow, withCode} from 'page/support/dom.js';
 import {Plot} from 'page/support/plot.js';
 import {isLive, isReport} from 'page/support/source.js';
 import {toneOf} from 'page/support/theme.js';
@@ -47,9 +47,10 @@ export class HistoryPanel {
     }
 
     /** @param {Status} status */
-    showImbalance({imbalance_history: history = []}) {
+    showImbalance({imbalance_history: history = [], tasks}) {
+        const empty = tasks.length === 1 ? 'One task has nothing to balance' : 'Not measured yet';
         this.imbalance.show({series: [{label: 'imbalance', points: history.map(([x, y]) => ({x, y}))}], xTitle: 'step',
-            y: {min: 1, suggestedMax: 1.2, ticks: {maxTicksLimit: 4}}, empty: 'Not measured'});
+            y: {min: 1, suggestedMax: 1.2, ticks: {maxTicksLimit: 4}}, empty});
     }
 
     /**
@@ -87,7 +88,7 @@ export class HistoryPanel {
         const days = new Set([...events.slice(0, 1), ...events.slice(-1)].map(({time}) => DAY.format(1000 * time)));
         const rows = events.slice(0, MOST_LISTED).map(({time, step, event, message}) => tableRow('td', [
             `${days.size > 1 ? DAY.format(1000 * time) : ''} ${CLOCK.format(1000 * time)}`, count(step),
-            make('span', toneOf(event), message || event)]));
+            make('span', toneOf(event), ...withCode(message || event))]));
         fill(byId('events'), tableRow('th', ['time', 'step', 'event']), ...rows);
         const complete = this.whole && rows.length === events.length;
         fill(byId('events-note'), complete ? '' : 'Older events are in events.jsonl.');

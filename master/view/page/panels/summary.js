@@ -1,11 +1,11 @@
 /** The head of the page: state, progress and the main figures. */
 
-import {byId, fill, make} from 'page/support/dom.js';
+import {byId, fill, make, withCode} from 'page/support/dom.js';
 import {isLive, isReport} from 'page/support/source.js';
 import {toneOf} from 'page/support/theme.js';
 import {count, counted, duration, figure} from 'page/support/words.js';
 
-const RESUME = 'The same “steadmd run” command resumes it.';
+const RESUME = 'The same `steadmd run` command resumes it.';
 
 /** @param {Status} status */
 function noticeOf({state, error, events}) {
@@ -13,8 +13,10 @@ function noticeOf({state, error, events}) {
     if (state === 'stopped') return `The run was stopped, with a checkpoint. ${RESUME}`;
     if (state === 'interrupted') return `The run is gone: its master ended without a word. ${RESUME}`;
     if (state !== 'recovering') return '';
-    const cause = events.filter(event => event.event.endsWith('-lost')).pop();
-    return `Recovering${cause && cause.message ? `: ${cause.message}` : ''}. The results will be the same.`;
+    /* One loss can bring on others, so the first is the cause. */
+    const calm = events.map(({event}) => /^(recovered|started|resumed)$/.test(event)).lastIndexOf(true);
+    const cause = events.slice(calm + 1).find(({event}) => event.endsWith('-lost'));
+    return `${cause ? `${cause.message}. ` : ''}The run is recovering, and its results will be the same.`;
 }
 
 /**
@@ -22,7 +24,8 @@ function noticeOf({state, error, events}) {
  * @param {Status} status
  */
 function figuresOf(status) {
-    const {steps_per_second: rate, atom_steps_per_second: work, seconds_left: left, checkpoint_age: age} = status;
+    const {steps_per_second: rate, atom_steps_per_second: work, seconds_left: left} = status;
+    const {checkpoint_step: saved, checkpoint_age: age} = status;
     const stage = (status.stages || 0) > 1 ? `, stage ${status.stage} of ${status.stages}` : '';
     const ago = isLive(status) && !isReport && typeof age === 'number' ? `${duration(Math.round(age))} ago` : '';
     return [
@@ -30,8 +33,7 @@ function figuresOf(status) {
         ['Speed', work ? figure(work / 1e6) : '–', work ? 'M atom-steps/s' : ''],
         ['Elapsed', duration(status.elapsed_seconds || 0), ''],
         ...isLive(status) ? [['Time left', rate && typeof left === 'number' ? duration(left) : '–', '']] : [],
-        ['Checkpoint', typeof age === 'number' ? `step ${count(status.checkpoint_step || 0)}` : 'none yet',
-            ago.replace('.0 ', ' ')],
+        ['Checkpoint', typeof saved === 'number' ? `step ${count(saved)}` : 'none', ago.replace('.0 ', ' ')],
         ['Recoveries', count(status.recoveries || 0), ''],
         ['Migrations', count(status.migrations || 0), ''],
     ];
@@ -53,7 +55,7 @@ export function showSummary(status, about) {
     fill(byId('subject'), subject.filter(Boolean).join(' · '));
 
     const notice = noticeOf(status);
-    fill(byId('notice'), notice);
+    fill(byId('notice'), ...withCode(notice));
     Object.assign(byId('notice'), {hidden: notice === '', className: tone});
 
     const percent = state === 'finished' ? 100 : Math.floor(1000 * status.step / Math.max(status.steps, 1)) / 10;

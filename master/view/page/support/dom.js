@@ -13,6 +13,12 @@ export function make(tag, className = '', ...children) {
     return element;
 }
 
+/**
+ * The program's messages put keys and commands in backquotes.
+ * @param {string} message
+ */
+export const withCode = message => message.split(/`([^`]*)`/).map((part, i) => i % 2 ? make('code', '', part) : part);
+
 /** @param {string} id */
 export const byId = id => /** @type {HTMLElement} */ (document.getElementById(id));
 /** @param {string} id */

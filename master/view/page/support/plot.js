@@ -35,7 +35,7 @@ function axis(title, changes = {}) {
 
 /**
  * @param {Series} series
- * @param {number} index
+ * @param {number} index among those that have no colour of their own
  */
 function dataset(series, index) {
     const colour = series.colour ? themeColour(series.colour) : categoryColour(index);
@@ -43,6 +43,16 @@ function dataset(series, index) {
     return {label: series.label, data: series.points, showLine: !series.marker, pointStyle: series.marker,
         pointRadius: dotted ? 4 : 0, borderWidth: 1.5, borderColor: colour, backgroundColor: colour,
         borderJoinStyle: 'round', clip: dotted ? 8 : 2};
+}
+
+/**
+ * Chart.js would count its ticks from the first point. Given the ends, it puts them on round numbers.
+ * @param {Series[]} series
+ */
+function rangeOfX(series) {
+    const all = series.flatMap(one => one.points.map(({x}) => x));
+    const min = all.reduce((a, b) => Math.min(a, b)), max = all.reduce((a, b) => Math.max(a, b));
+    return min < max ? {min: min > 0 && min < max / 20 ? 0 : min, max} : {};
 }
 
 /** @typedef {{series: Series[], xTitle: string, yTitle?: string, x?: object, y?: object, empty?: string}} Content */
@@ -82,14 +92,15 @@ export class Plot {
             parsing: false,
             maintainAspectRatio: false,
             interaction: {mode: 'nearest', axis: marked ? 'xy' : 'x', intersect: false},
-            scales: {x: axis(xTitle, {bounds: 'data', ...content.x}), y: axis(yTitle, content.y)},
+            scales: {x: axis(xTitle, {...rangeOfX(series), ...content.x}), y: axis(yTitle, content.y)},
             plugins: {
                 legend: {display: series.length > 1 && series.length < 12 && !marked, align: 'end',
                     labels: {color: themeColour('soft'), boxWidth: 12, boxHeight: 1}},
                 tooltip: {displayColors: false, callbacks: {label, title}},
             },
         };
-        const data = {datasets: series.map(dataset)};
+        const plain = series.filter(one => !one.colour);
+        const data = {datasets: series.map(one => dataset(one, plain.indexOf(one)))};
         if (this.chart) {
             Object.assign(this.chart, {data, options}).update();
         } else {

@@ -28,8 +28,8 @@ onThemeChange(() => known.clear());
 
 const TONES = {
     good: ['running', 'finished', 'up', 'recovered'],
-    warning: ['recovering', 'stopped', 'draining'],
-    bad: ['failed', 'interrupted', 'lost', 'banned', 'task-lost', 'host-lost'],
+    warning: ['recovering', 'stopped', 'draining', 'warning'],
+    bad: ['failed', 'interrupted', 'lost', 'excluded', 'task-lost', 'host-lost'],
 };
 
 /** @param {string} word the state of a run or a host, or the kind of an event */

@@ -32,7 +32,12 @@ export function figure(value, digits = 3) {
 export function estimate(mean, error) {
     if (!(error > 0)) return figure(mean, 6);
     const digits = Math.floor(Math.log10(Math.abs(mean))) - Math.floor(Math.log10(error)) + 2;
-    return `${figure(mean, Math.min(Math.max(digits, 1), 15))} ± ${figure(error, 2)}`;
+    /**
+     * @param {number} value
+     * @param {number} kept
+     */
+    const rounded = (value, kept) => figure(Number(value.toPrecision(kept)), kept);
+    return `${rounded(mean, Math.min(Math.max(digits, 1), 15))} ± ${rounded(error, 2)}`;
 }
 
 /** @param {number} seconds */
