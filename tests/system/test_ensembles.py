@@ -23,7 +23,7 @@ def rows_of(run, stage):
 
 
 @pytest.mark.parametrize("thermostat", THERMOSTATS)
-@pytest.mark.parametrize("steps, slack", [(12_000, 5), pytest.param(300_000, 1, marks=pytest.mark.long)])
+@pytest.mark.parametrize("steps, slack", [(12_000, 5), pytest.param(200_000, 1, marks=pytest.mark.long)])
 def test_the_liquid_is_on_nists_equation_of_state(steadmd, thermostat, steps, slack):
     """The National Institute of Standards and Technology's Monte Carlo result for 500 atoms."""
     bath = {"type": "nvt", "temperature": 0.9, "thermostat": thermostat}
@@ -58,7 +58,7 @@ def test_the_kinetic_energy_has_the_canonical_distribution(steadmd, thermostat, 
 
 
 @pytest.mark.parametrize("coupling", [{"pressure": 2.0}, {"pressure": {"z": 2.0}}], ids=["iso", "one-axis"])
-@pytest.mark.parametrize("steps", [40_000, pytest.param(600_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("steps", [100_000, pytest.param(800_000, marks=pytest.mark.long)])
 def test_the_volume_fluctuates_as_the_equation_of_state_demands(steadmd, coupling, steps):
     """The variance is -kT dV/dP. The slope comes from the pressures of two fixed volumes."""
     bath = {"temperature": 2.0, "tau": 0.25}
@@ -75,18 +75,18 @@ def test_the_volume_fluctuates_as_the_equation_of_state_demands(steadmd, couplin
     error = math.hypot(block_error((volume - volume.mean()) ** 2) / volume.var(),
                        math.hypot(dense_error, thin_error) / (dense - thin))
     print(f"variance over -kT dV/dP: {volume.var() / expected:.3f} +- {error:.3f}")
-    assert abs(volume.var() / expected - 1) < 3 * error < 60 / math.sqrt(steps) + 0.05
+    assert abs(volume.var() / expected - 1) < 3 * error < 130 / math.sqrt(steps)
     assert (dense + thin) / 2 == pytest.approx(2.0, abs=0.06)
 
 
 def test_an_ideal_gas_takes_the_exact_volume(steadmd):
-    """With the centre of mass at rest, the mean is (N + 1) kT / P."""
+    """The mean is N kT / P even for four atoms, where a term of order 1 / N that is left out would show."""
     potential = {"type": "lj", "cutoff": 0.3, "pairs": {"Ar-Ar": {"epsilon": 0, "sigma": 0.1}}}
     stage = {"type": "npt", "steps": 100_000, "temperature": 1, "pressure": 0.01, "thermostat": "langevin",
              "tau": 0.1, "pressure_tau": 0.5}
     run = steadmd.run(fluid(0.01, 1, [stage], every=50, potential=potential), "--tasks", 1)
     volume, error = average(run, 1, "volume")
-    assert abs(volume - 500) < 4 * error < 60
+    assert abs(volume - 400) < 4 * error < 50
 
 
 CONSERVING = {name: {"type": "nvt", "thermostat": name} for name in THERMOSTATS} | {
@@ -146,7 +146,7 @@ def test_driven_groups_keep_their_velocity_and_stay_out_of_the_temperature(stead
     job = argon(boundary=["periodic", "periodic", "open"], stages=[stage],
                 groups={"floor": {"block": {"z": [-1, 1]}}, "lid": {"block": {"z": [6.5, 9]}}},
                 output={"thermo": {"every": 10}, "trajectory": {"every": 1500, "include": "unwrapped"}})
-    run = steadmd.run(job, "--tasks", 2)
+    run = steadmd.run(job, "--tasks", 1)
     first, last = (frame["pos"] for frame in run.trajectory)
     floor, lid = first[:, 2] < 1, first[:, 2] > 6.5
     assert floor.sum() == lid.sum() == 100

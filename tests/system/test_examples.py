@@ -37,8 +37,9 @@ def test_the_job_that_the_manual_gives_both_ways_starts_alike(steadmd, lammps):
     deck, job = (re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("lammps", "yaml"))
     theirs = lammps.thermo(deck.partition("run 1000")[0].replace("Cu_mishin1", f"{POTENTIALS}/Cu_mishin1") + "run 0")
     ours = steadmd.run(job, "--tasks", 1).thermo
-    for our_name, their_name in {"temperature": "Temp", "potential_energy": "PotEng", "pressure": "Press"}.items():
-        assert ours[our_name][0] == pytest.approx(theirs[their_name][0], rel=1e-4)
+    assert ours["temperature"][0] == pytest.approx(theirs["Temp"][0])
+    assert ours["potential_energy"][0] == pytest.approx(theirs["PotEng"][0], rel=1e-6)
+    assert ours["pressure"][0] == pytest.approx(theirs["Press"][0], abs=5)  # bar, in mixed precision
 
 
 def assert_within_scatter(what, ours, theirs):

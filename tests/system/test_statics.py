@@ -64,7 +64,7 @@ def our_properties(steadmd, crystal, precision):
         pulled = np.flatnonzero(thermo["stage"] == 2)[-1]
         return [(thermo[name][-1] - thermo[name][pulled]) / (2 * STRAIN * GIGAPASCAL) for name in ("pxx", "pyy")]
 
-    relax = RELAX if precision == "double" else {"type": "minimize"}
+    relax = RELAX if precision == "double" else RELAX | {"force": 2e-5}
     perfect = run([relax | {"box": "iso"}])
     constant, atoms = perfect.thermo["lx"][-1] / 3, perfect.summary["atoms"]
     hole = run([relax], constant, edit=[{"delete": {"sphere": {"centre": [0, 0, 0], "radius": 0.5}}}])
