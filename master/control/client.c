@@ -147,7 +147,9 @@ static json_t *last_status(const char *folder, struct error *err)
         error_system(err, "cannot read %s/" STATUS_FILE, folder);
     close(opened);
     if (file == NULL)
-        return missing && held ? json_pack("{s:s}", "state", "starting") : NULL;
+        return missing && held ? json_pack("{s:s, s:i, s:i, s:f, s:[], s:[]}", "state", "starting", "step", 0,
+                                           "steps", 0, "imbalance", 1.0, "hosts", "tasks")
+                               : NULL;
 
     json_t *status = json_loadf(file, 0, NULL);
     fclose(file);
