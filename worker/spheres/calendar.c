@@ -38,7 +38,7 @@ void calendar_reset(struct calendar *calendar, int64_t now, int spheres, double 
     memset(calendar->length, 0, buckets);
     calendar->open_end = ((now >> calendar->shift) + 1) << calendar->shift;
     calendar->open[0] = (struct event){.time = calendar->open_end};
-    calendar->next = calendar->open_length = 0;
+    calendar->next = calendar->open_length = calendar->delayed_count = 0;
     calendar->heap_length = 0;
 }
 

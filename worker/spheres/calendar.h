@@ -8,7 +8,7 @@
 
 #include "worker/spheres/lanes.h"
 
-enum { BUCKET_SIZE = 112 };
+enum { BUCKET_SIZE = 112, DELAYED_WRITES = 128 };
 
 struct event {
     int64_t time;
@@ -25,6 +25,10 @@ struct calendar {
     float horizon; /* nothing may be filed further ahead */
     struct event open[BUCKET_SIZE + 1];
     int next, open_length;
+    struct delayed_write {
+        int32_t *entry, slot;
+    } delayed[DELAYED_WRITES];
+    int delayed_count;
     struct event *heap;
     size_t heap_length, heap_room;
 };
@@ -41,6 +45,22 @@ void calendar_pop(struct calendar *calendar);
 INLINE bool is_before(const struct event *a, const struct event *b)
 {
     return a->time < b->time + (a->tie < b->tie);
+}
+
+INLINE void calendar_finish_writes(struct calendar *calendar)
+{
+    for (int k = 0, count = calendar->delayed_count; k < count; k++)
+        *calendar->delayed[k].entry = calendar->delayed[k].slot;
+    calendar->delayed_count = 0;
+}
+
+/* A store that misses the cache holds up all later ones, so it waits until its line has been fetched. */
+INLINE void calendar_write(struct calendar *calendar, int32_t *entry, int32_t slot)
+{
+    if (UNLIKELY(calendar->delayed_count == DELAYED_WRITES))
+        calendar_finish_writes(calendar);
+    __builtin_prefetch(entry);
+    calendar->delayed[calendar->delayed_count++] = (struct delayed_write){entry, slot};
 }
 
 /* Ranks each event by counting the short keys below its own, then mends what those got wrong. */

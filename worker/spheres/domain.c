@@ -7,7 +7,7 @@
 #include "worker/spheres/table.h"
 
 enum {
-    FIRST_LIST_SIZE = 32,
+    FIRST_LIST_SIZE = 24,
     FIRST_LOG_ROOM = 1024,
     SPHERES_IN_CACHE = 8000, /* with fewer, prefetching only costs time */
     /* The pace is reviewed after so many plans for each sphere, and so many more. */

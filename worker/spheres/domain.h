@@ -78,7 +78,7 @@ struct domain {
     struct sphere *sphere;
     struct shadow *shadow;
     struct plan *plan;
-    double *radius; /* the base */
+    double *radius; /* not touched if the spheres are alike */
     image3 *image;  /* right only for own spheres */
     uint8_t *cargo; /* the columns that are only carried along */
     size_t cargo_size;
@@ -153,6 +153,18 @@ INLINE u32x4 fixed_position(const struct tuning *tuning, const struct sphere *s,
 INLINE int64_t domain_moves(const struct domain *domain)
 {
     return domain->tally[domain->tuning.has_lists ? TALLY_LIST_BUILDS : TALLY_CELL_CROSSINGS];
+}
+
+/* The base radius. `alike` is the tuning's, which the kernel knows as a constant. */
+INLINE double radius_of(const struct domain *d, int i, bool alike)
+{
+    return alike ? d->common_radius : d->radius[i];
+}
+
+INLINE void set_radius(struct domain *domain, int slot, double radius)
+{
+    if (!domain->tuning.alike)
+        domain->radius[slot] = radius;
 }
 
 INLINE bool is_dummy(const struct sphere *s)

@@ -41,7 +41,7 @@ static void put_transfer(struct bytes *out, const struct domain *domain, int slo
     struct transfer transfer = {.id = domain->sphere[slot].id,
                                 .slot = is_to_self ? slot : 0,
                                 .role = role,
-                                .radius = domain->radius[slot]};
+                                .radius = radius_of(domain, slot, domain->tuning.alike)};
     memcpy(transfer.anchor, anchor, sizeof transfer.anchor);
     memcpy(transfer.image, domain->image[slot], sizeof transfer.image);
     put_bytes(out, &transfer, sizeof transfer);
@@ -156,7 +156,7 @@ static int admit(struct members *members, struct domain *domain, const struct tr
     memcpy(domain->cargo + slot * domain->cargo_size, cargo, domain->cargo_size);
     domain->sphere[slot].version = version + 1;
     domain->sphere[slot].copy = false;
-    domain->radius[slot] = transfer->radius;
+    set_radius(domain, slot, transfer->radius);
     return slot;
 }
 

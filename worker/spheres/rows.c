@@ -122,7 +122,7 @@ void rows_import(struct sphere_system *system, const struct columns *atoms)
             s->x[axis] = view.position[row][axis] * per_length + 0.0;
             s->v[axis] = view.velocity[row][axis] * per_speed + 0.0;
         }
-        domain->radius[slot] = diameter[row] * per_length / 2;
+        set_radius(domain, (int)slot, diameter[row] * per_length / 2);
         memcpy(domain->image[slot], view.image[row], sizeof(image3));
         uint8_t *to = domain->cargo + slot * domain->cargo_size;
         for (int c = 0; c < cargo.count; c++)
@@ -169,7 +169,7 @@ void rows_export(const struct sphere_system *system, bool with_ages, struct colu
             age[row] = (double)(domain->now - s->t) * tick;
         else
             box_wrap(&system->setup->state->box, view.position[row], view.image[row]);
-        diameter[row] = 2 * domain->radius[slot] * domain->rules.size * length;
+        diameter[row] = 2 * radius_of(domain, (int)slot, domain->tuning.alike) * domain->rules.size * length;
         const uint8_t *from = domain->cargo + slot * domain->cargo_size;
         for (int c = 0; c < cargo.count; from += cargo.column[c++].size)
             memcpy(cargo.column[c].data + row * cargo.column[c].size, from, cargo.column[c].size);

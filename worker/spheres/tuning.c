@@ -8,8 +8,12 @@
 #define FILTER_ERROR 2e-6
 /* Two neighbours must be nearer than half a period, or the wrong image could be taken. */
 #define NEAREST_IMAGE 0.49
+/* A large, dense system waits on memory. Shorter lists are as fast there, and fit the narrowest table. */
+#define MANY_SPHERES 200000
+#define DENSE_PACKING 0.35
+#define LEAN_SKIN 0.8
 #define MOST_CELLS_A_SPHERE 4.0
-#define LEAST_SPHERES_A_LIST_CELL 2.0
+#define LEAST_SPHERES_A_LIST_CELL 5.0
 
 static double root(double value, int dimensions)
 {
@@ -87,6 +91,8 @@ void tune_search(struct sphere_system *system, double largest_size)
 
     double per_cell = job->potential.spheres_per_cell;
     double skin = ldexp(best_skin(diameter, share, dimensions), -system->crowding);
+    if (job->atom_count > MANY_SPHERES && packing > DENSE_PACKING)
+        skin *= LEAN_SKIN;
     bool has_lists = per_cell == 0 && (system->crowding == 0 || skin > THINNEST_SKIN * diameter);
     double width = cell_width(
         system, share * (has_lists ? LEAST_SPHERES_A_LIST_CELL : fmax(per_cell, 1 / MOST_CELLS_A_SPHERE)));

@@ -15,7 +15,7 @@ INLINE void file_for_later(struct domain *d, int i)
     if (UNLIKELY(calendar->length[bucket] == BUCKET_SIZE))
         calendar_push(calendar, (struct event){.time = due, .i = i, .version_i = d->sphere[i].version});
     else
-        calendar->bucket[bucket][calendar->length[bucket]++] = i;
+        calendar_write(calendar, &calendar->bucket[bucket][calendar->length[bucket]++], i);
 }
 
 static void file_event(struct domain *d, struct event event)
@@ -122,6 +122,7 @@ INLINE void open_next_bucket(struct domain *d, bool alike)
     struct batch paired, single, later;
     struct event events[BUCKET_SIZE + 1];
     int count = paired.count = single.count = later.count = 0;
+    calendar_finish_writes(calendar);
 
     for (int k = 0, length = calendar->length[bucket]; k < length; k++) {
         int i = calendar->bucket[bucket][k];
@@ -204,7 +205,7 @@ static void hit_wall(struct domain *d, int i, int axis)
     struct sphere *s = &d->sphere[i];
     uint32_t entry = d->logs ? log_before(d, i) : 0;
     struct stress flight = flight_stress(&d->rules, s, d->now);
-    double momentum = bounce(&d->rules, s, d->image[i], d->radius[i], axis, d->now);
+    double momentum = bounce(&d->rules, s, d->image[i], radius_of(d, i, d->tuning.alike), axis, d->now);
     if (!s->copy) {
         add_stress(d->sums, flight);
         d->sums[SUM_WALLS + axis] += sum_term(momentum);
@@ -320,15 +321,20 @@ static void plan_all(struct domain *d)
 {
     for (int i = 1; i < d->slots; i++)
         if (!is_dummy(&d->sphere[i]))
-            refresh_shadow(d, i, false);
-    for (int i = 1; i < d->slots; i++)
+            refresh_shadow(d, i, d->tuning.alike);
+    /* Those with nothing to do before the horizon would all fall into one bucket, so it is varied. */
+    float horizon = d->calendar.horizon;
+    for (int i = d->slots - 1; i > 0; i--) {
+        d->calendar.horizon = horizon * (1 - 0.5F * (float)i / (float)d->slots);
         if (!is_dummy(&d->sphere[i]))
             plan_one(d, i);
+    }
+    d->calendar.horizon = horizon;
 }
 
 static void place(struct domain *d, int i, bool is_new)
 {
-    refresh_shadow(d, i, false);
+    refresh_shadow(d, i, d->tuning.alike);
     f32x4 offset = offset_in_shell(d, i);
     if (is_new)
         enter_shell(d, i);

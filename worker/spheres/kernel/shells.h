@@ -16,11 +16,6 @@ INLINE int32_t *list_of(const struct domain *d, int i)
     return d->list + (size_t)i * d->list_size;
 }
 
-INLINE double radius_of(const struct domain *d, int i, bool alike)
-{
-    return alike ? d->common_radius : d->radius[i];
-}
-
 INLINE int64_t shadow_time(const struct domain *d)
 {
     return d->now >> SHADOW_SHIFT << SHADOW_SHIFT;
