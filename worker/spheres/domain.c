@@ -36,20 +36,18 @@ static const struct sphere_kernel *const kernels[SIMD_COUNT] = {
 static void make_room(struct domain *domain, size_t slots)
 {
     domain->slot_room = (int)slots;
-    TABLE_GROW(domain->sphere, slots);
+    TABLE_GROW(domain->records, slots * domain->record_size);
     TABLE_GROW(domain->shadow, slots);
-    TABLE_GROW(domain->plan, slots);
     TABLE_GROW(domain->radius, slots);
     TABLE_GROW(domain->image, slots);
     TABLE_GROW(domain->cargo, slots * domain->cargo_size);
-    TABLE_GROW(domain->list, slots * domain->list_size);
     TABLE_GROW(domain->list_length, slots);
 }
 
 void domain_open(struct domain *domain, enum simd_level simd, size_t expected, size_t cargo_size)
 {
     *domain = (struct domain){
-        .kernel = kernels[simd], .list_size = FIRST_LIST_SIZE, .cargo_size = cargo_size, .hottest = INFINITY};
+        .kernel = kernels[simd], .list_size = FIRST_LIST_SIZE, .record_size = sizeof(struct record) + FIRST_LIST_SIZE * sizeof(int32_t), .cargo_size = cargo_size, .hottest = INFINITY};
     make_room(domain, expected + 1);
     domain_new_slot(domain);
 }
@@ -57,10 +55,8 @@ void domain_open(struct domain *domain, enum simd_level simd, size_t expected, s
 void domain_close(struct domain *domain)
 {
     const struct window_log *log = &domain->log;
-    void *tables[] = {domain->sphere,     domain->shadow,    domain->plan,       domain->radius,
-                      domain->image,      domain->cargo,     domain->list,       domain->list_length,
-                      log->before,        log->slot,         log->news[0].after, log->news[0].entry,
-                      log->news[1].after, log->news[1].entry};
+    void *tables[] = {domain->records, domain->shadow, domain->radius, domain->image, domain->cargo, domain->list_length,
+                      log->before, log->slot, log->news[0].after, log->news[0].entry, log->news[1].after, log->news[1].entry};
     for (size_t k = 0; k < COUNT_OF(tables); k++)
         table_free(tables[k]);
     free(log->moves);
@@ -71,10 +67,10 @@ void domain_close(struct domain *domain)
 
 void domain_clear_slot(struct domain *domain, int slot)
 {
-    domain->sphere[slot] =
-        (struct sphere){.v = {NAN, NAN, NAN}, .copy = 1, .version = domain->sphere[slot].version + 1};
+    *sphere_of(domain, slot) =
+        (struct sphere){.v = {NAN, NAN, NAN}, .copy = 1, .version = sphere_of(domain, slot)->version + 1};
     domain->shadow[slot] = (struct shadow){.radius = NAN};
-    domain->plan[slot] = (struct plan){.due = -1};
+    *plan_of(domain, slot) = (struct plan){.due = -1};
 }
 
 int domain_new_slot(struct domain *domain)
@@ -130,12 +126,12 @@ bool domain_run(struct domain *domain, int64_t end)
 
 void domain_widen_lists(struct domain *domain)
 {
-    size_t old_size = domain->list_size, size = domain->list_size += 8;
-    TABLE_GROW(domain->list, domain->slot_room * size);
+    size_t old_size = domain->record_size, size = domain->record_size += sizeof(i32x8);
+    domain->list_size += 8;
+    TABLE_GROW(domain->records, domain->slot_room * size);
     for (size_t slot = domain->slots; slot-- > 0;) {
-        int32_t *list =
-            memmove(domain->list + slot * size, domain->list + slot * old_size, old_size * sizeof *list);
-        memset(list + old_size, 0, (size - old_size) * sizeof *list);
+        uint8_t *record = memmove(domain->records + slot * size, domain->records + slot * old_size, old_size);
+        memset(record + old_size, 0, size - old_size);
     }
 }
 

@@ -47,6 +47,14 @@ struct plan {
     int64_t limit; /* the same, leaving `partner` out */
 };
 
+/* What an event reads of its own spheres. It lies together because in a large system the cost of a read is
+ * mostly that of finding its page. */
+struct record {
+    struct sphere sphere;
+    struct plan plan;
+    int32_t list[]; /* the neighbours, which is a symmetric relation; `list_size` slots, padded with 0 */
+};
+
 /* Of the window that is being tried. */
 struct window_log {
     struct sphere *before; /* each state that an event replaced */
@@ -75,14 +83,13 @@ enum trouble {
 struct domain {
     int64_t now;
     int slots, slot_room;
-    struct sphere *sphere;
+    uint8_t *records;
+    size_t record_size;
     struct shadow *shadow;
-    struct plan *plan;
     double *radius; /* not touched if the spheres are alike */
     image3 *image;  /* right only for own spheres */
     uint8_t *cargo; /* the columns that are only carried along */
     size_t cargo_size;
-    int32_t *list; /* symmetric neighbour lists of `list_size` slots each, padded with 0 */
     uint8_t *list_length;
     int list_size;
     struct tuning tuning;
@@ -137,6 +144,27 @@ bool domain_run(struct domain *domain, int64_t end);
 void domain_widen_lists(struct domain *domain);
 void domain_extend_log(struct domain *domain);
 void domain_gather_sums(struct domain *domain);
+
+/* Records move when a slot is added, and when any sphere takes a new shell. */
+INLINE struct record *record_of(const struct domain *domain, size_t slot)
+{
+    return (struct record *)(domain->records + slot * domain->record_size);
+}
+
+INLINE struct sphere *sphere_of(const struct domain *domain, uint32_t slot)
+{
+    return &record_of(domain, slot)->sphere;
+}
+
+INLINE struct plan *plan_of(const struct domain *domain, uint32_t slot)
+{
+    return &record_of(domain, slot)->plan;
+}
+
+/* Every sphere, with the copies and the dummies of vacant slots. */
+#define FOR_EACH_SPHERE(s, domain) \
+    for (struct sphere *s = sphere_of(domain, 1), *end_of_##s = sphere_of(domain, (domain)->slots); s < end_of_##s; \
+         s = (struct sphere *)((uint8_t *)s + (domain)->record_size))
 
 INLINE u32x4 to_fixed(const struct tuning *tuning, f64x4 displacement)
 {

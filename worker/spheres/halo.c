@@ -220,7 +220,7 @@ static bool brick_is_untouched(struct halo *halo, const struct domain *domain, i
         if (halo->balance[report->slot] == 0)
             continue;
         if (may_touch(halo, domain, report->state, start) ||
-            may_touch(halo, domain, &domain->sphere[report->slot], start))
+            may_touch(halo, domain, sphere_of(domain, report->slot), start))
             return false;
         halo->fixes[halo->fix_count++] = *report;
     }
@@ -232,7 +232,7 @@ static void undo_window(struct domain *domain, int64_t start)
     const struct window_log *log = &domain->log;
     for (size_t entry = log->length; entry-- > 0;) {
         const struct sphere *before = &log->before[entry];
-        struct sphere *s = &domain->sphere[log->slot[entry]];
+        struct sphere *s = sphere_of(domain, log->slot[entry]);
         count_images(domain->image[log->slot[entry]],
                      periods_in(&domain->rules, load3(s->x) - position_at(before, s->t)));
         *s = *before;
@@ -247,10 +247,10 @@ static void commit_window(struct sphere_system *system)
     struct domain *domain = &system->domain;
     halo->mended.count = halo->arrivals.count = 0;
     for (const struct fix *fix = halo->fixes; fix < halo->fixes + halo->fix_count; fix++) {
-        memcpy(&domain->sphere[fix->slot], fix->state, offsetof(struct sphere, id));
+        memcpy(sphere_of(domain, fix->slot), fix->state, offsetof(struct sphere, id));
         if (halo->balance[fix->slot] != 0) {
             halo->balance[fix->slot] = 0;
-            domain->sphere[fix->slot].version++;
+            sphere_of(domain, fix->slot)->version++;
             slot_list_add(&halo->mended, fix->slot);
         }
     }
@@ -268,7 +268,7 @@ static void commit_window(struct sphere_system *system)
         slot_list_add(&halo->mended, halo->arrivals.slot[k]);
     }
     for (size_t k = 0; k < halo->mended.count; k++)
-        if (!is_dummy(&domain->sphere[halo->mended.slot[k]]))
+        if (!is_dummy(sphere_of(domain, halo->mended.slot[k])))
             domain->kernel->plan(domain, halo->mended.slot[k]);
     struct window_log *log = &domain->log;
     log->length = log->news[0].length = log->news[1].length = log->move_count = 0;

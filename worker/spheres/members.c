@@ -38,7 +38,7 @@ void members_free(struct members *members)
 static void put_transfer(struct bytes *out, const struct domain *domain, int slot, enum role role,
                          const uint32_t *anchor, bool is_to_self)
 {
-    struct transfer transfer = {.id = domain->sphere[slot].id,
+    struct transfer transfer = {.id = sphere_of(domain, slot)->id,
                                 .slot = is_to_self ? slot : 0,
                                 .role = role,
                                 .radius = radius_of(domain, slot, domain->tuning.alike)};
@@ -47,7 +47,7 @@ static void put_transfer(struct bytes *out, const struct domain *domain, int slo
     put_bytes(out, &transfer, sizeof transfer);
     if (role == ROLE_NONE || is_to_self)
         return;
-    put_bytes(out, &domain->sphere[slot], sizeof(struct sphere));
+    put_bytes(out, sphere_of(domain, slot), sizeof(struct sphere));
     put_bytes(out, domain->cargo + slot * domain->cargo_size, domain->cargo_size);
 }
 
@@ -58,8 +58,8 @@ static void set_anchor(struct members *members, struct domain *domain, int slot,
     for (int k = 0; k < territory->peer_count && !is_shared; k++)
         is_shared = holds(territory, &territory->peer[k], anchor);
     memcpy(members->anchor[slot], anchor, 3 * sizeof *anchor);
-    domain->sphere[slot].shared = is_shared;
-    domain->sphere[slot].copy = false;
+    sphere_of(domain, slot)->shared = is_shared;
+    sphere_of(domain, slot)->copy = false;
 }
 
 void members_assign_all(struct members *members, struct sphere_system *system, struct bytes *out)
@@ -69,9 +69,9 @@ void members_assign_all(struct members *members, struct sphere_system *system, s
     TABLE_GROW(members->anchor, domain->slot_room);
     for (int slot = 1; slot < domain->slots; slot++) {
         uint32_t anchor[4];
-        *(u32x4 *)anchor = fixed_position(&domain->tuning, &domain->sphere[slot], domain->now);
+        *(u32x4 *)anchor = fixed_position(&domain->tuning, sphere_of(domain, slot), domain->now);
         set_anchor(members, domain, slot, anchor);
-        for (int k = 0; domain->sphere[slot].shared && k < territory->peer_count; k++)
+        for (int k = 0; sphere_of(domain, slot)->shared && k < territory->peer_count; k++)
             if (holds(territory, &territory->peer[k], anchor))
                 put_transfer(&out[k], domain, slot, ROLE_COPY, anchor, false);
     }
@@ -95,7 +95,7 @@ static void reassign(struct members *members, struct domain *domain, int slot, s
     const struct territory *territory = &members->territory;
     const uint32_t *old = members->anchor[slot];
     uint32_t anchor[4];
-    *(u32x4 *)anchor = fixed_position(&domain->tuning, &domain->sphere[slot], domain->now);
+    *(u32x4 *)anchor = fixed_position(&domain->tuning, sphere_of(domain, slot), domain->now);
     const struct region *owner = &territory->own;
     for (int k = 0; k < territory->peer_count && outside(territory, owner, anchor) > 0; k++)
         if (outside(territory, &territory->peer[k], anchor) < outside(territory, owner, anchor))
@@ -150,12 +150,12 @@ static int admit(struct members *members, struct domain *domain, const struct tr
 {
     struct slot_list *vacant = &members->vacant;
     int slot = vacant->count > 0 ? vacant->slot[--vacant->count] : domain_new_slot(domain);
-    uint32_t version = domain->sphere[slot].version;
+    uint32_t version = sphere_of(domain, slot)->version;
     TABLE_GROW(members->anchor, domain->slot_room);
-    memcpy(&domain->sphere[slot], sphere, sizeof(struct sphere));
+    memcpy(sphere_of(domain, slot), sphere, sizeof(struct sphere));
     memcpy(domain->cargo + slot * domain->cargo_size, cargo, domain->cargo_size);
-    domain->sphere[slot].version = version + 1;
-    domain->sphere[slot].copy = false;
+    sphere_of(domain, slot)->version = version + 1;
+    sphere_of(domain, slot)->copy = false;
     set_radius(domain, slot, transfer->radius);
     return slot;
 }
@@ -163,7 +163,7 @@ static int admit(struct members *members, struct domain *domain, const struct tr
 static void change_role(struct members *members, struct domain *domain, int slot,
                         const struct transfer *transfer)
 {
-    struct sphere *s = &domain->sphere[slot];
+    struct sphere *s = sphere_of(domain, slot);
     if (s->copy)
         directory_remove(&members->copies, s->id);
     if (transfer->role == ROLE_OWNER) {

@@ -7,7 +7,7 @@
 
 static void add_flights(const struct domain *domain, int64_t until, __int128 *sums)
 {
-    for (const struct sphere *s = domain->sphere + 1; s < domain->sphere + domain->slots; s++)
+    FOR_EACH_SPHERE(s, domain)
         if (!s->copy)
             add_stress(sums, flight_stress(&domain->rules, s, until));
 }

@@ -113,7 +113,7 @@ void rows_import(struct sphere_system *system, const struct columns *atoms)
     uint64_t *order = spatial_order(system, atoms);
     for (size_t k = 0; k < view.count; k++) {
         size_t row = (uint32_t)order[k], slot = domain_new_slot(domain);
-        struct sphere *s = &domain->sphere[slot];
+        struct sphere *s = sphere_of(domain, slot);
         *s = (struct sphere){.t = domain->now - (age != NULL ? (int64_t)(age[row] * ticks_per_time) : 0),
                              .id = view.id[row],
                              .species = view.species[row]};
@@ -136,7 +136,7 @@ static void shape_export(const struct sphere_system *system, bool with_ages, str
     const struct domain *domain = &system->domain;
     size_t rows = 0;
     for (int slot = 1; slot < domain->slots; slot++)
-        rows += system->halo == NULL || !domain->sphere[slot].copy;
+        rows += system->halo == NULL || !sphere_of(domain, slot)->copy;
     columns_resize(out, rows);
     for (const struct column *c = system->model.column; c < system->model.column + system->model.count; c++)
         columns_ensure(out, c->name, c->type, c->width);
@@ -154,7 +154,7 @@ void rows_export(const struct sphere_system *system, bool with_ages, struct colu
     double length = length_unit(system), speed = speed_unit(system), tick = time_unit(system) * TICK;
     size_t row = 0;
     for (size_t slot = 1; slot < (size_t)domain->slots; slot++) {
-        const struct sphere *s = &domain->sphere[slot];
+        const struct sphere *s = sphere_of(domain, slot);
         if (s->copy)
             continue;
         f64x4 x = with_ages ? load3(s->x) : position_at(s, domain->now);

@@ -126,7 +126,7 @@ bool system_reset_clock(struct sphere_system *system)
     if (!pressure_close_flights(system))
         return false;
     for (int slot = 1; slot < domain->slots; slot++) {
-        struct sphere *s = &domain->sphere[slot];
+        struct sphere *s = sphere_of(domain, slot);
         if (!is_dummy(s))
             set_state(&domain->rules, s, domain->image[slot], position_at(s, domain->now), load3(s->v), 0);
     }

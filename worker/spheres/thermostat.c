@@ -6,10 +6,9 @@
 bool motion_measure(const struct sphere_system *system, struct motion_totals *out)
 {
     const struct domain *domain = &system->domain;
-    const struct sphere *first = domain->sphere + 1, *end = domain->sphere + domain->slots;
     const double *mass = domain->rules.mass;
     double hottest = 0, heaviest = 0;
-    for (const struct sphere *s = first; s < end; s++)
+    FOR_EACH_SPHERE(s, domain)
         if (!s->copy)
             hottest = larger_size(hottest, mass[s->species] * dot(load3(s->v), load3(s->v)));
     if (!totals_largest(system->setup->team, &hottest, 1))
@@ -19,7 +18,7 @@ bool motion_measure(const struct sphere_system *system, struct motion_totals *ou
 
     double energy_scale = total_scale(hottest), momentum_scale = total_scale(sqrt(hottest * heaviest));
     __int128 sums[9] = {0};
-    for (const struct sphere *s = first; s < end; s++) {
+    FOR_EACH_SPHERE(s, domain) {
         if (s->copy)
             continue;
         UNROLL
@@ -60,7 +59,7 @@ double thermal_speed(const struct sphere_system *system, double twice_energy)
 
 static void transform_velocities(struct domain *domain, double factor, const double drift[3])
 {
-    for (struct sphere *s = domain->sphere + 1; s < domain->sphere + domain->slots; s++)
+    FOR_EACH_SPHERE(s, domain)
         for (int axis = 0; axis < 3; axis++)
             s->v[axis] = s->v[axis] * factor - drift[axis] + 0.0;
 }
@@ -88,7 +87,7 @@ static bool redraw_velocities(struct sphere_system *system, double temperature, 
         spread[species] = sqrt(thermal_energy(system, temperature) / domain->rules.mass[species]);
         total_mass += domain->rules.mass[species] * (double)job->species[species].count;
     }
-    for (struct sphere *s = domain->sphere + 1; s < domain->sphere + domain->slots; s++) {
+    FOR_EACH_SPHERE(s, domain) {
         if (is_dummy(s))
             continue;
         struct random_stream stream =

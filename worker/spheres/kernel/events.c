@@ -11,9 +11,9 @@ enum { RECENT_COLLISIONS = 1024, PREFETCHED_NEIGHBOURS = 24 };
 INLINE void file_for_later(struct domain *d, int i)
 {
     struct calendar *calendar = &d->calendar;
-    int64_t due = d->plan[i].due, bucket = due >> calendar->shift & calendar->ring_mask;
+    int64_t due = plan_of(d, i)->due, bucket = due >> calendar->shift & calendar->ring_mask;
     if (UNLIKELY(calendar->length[bucket] == BUCKET_SIZE))
-        calendar_push(calendar, (struct event){.time = due, .i = i, .version_i = d->sphere[i].version});
+        calendar_push(calendar, (struct event){.time = due, .i = i, .version_i = sphere_of(d, i)->version});
     else
         calendar_write(calendar, &calendar->bucket[bucket][calendar->length[bucket]++], i);
 }
@@ -33,7 +33,7 @@ INLINE void plan_and_file(struct domain *d, int i, bool alike)
         return;
     }
     filter(d, i, alike);
-    if (UNLIKELY(d->plan[i].due < d->calendar.open_end))
+    if (UNLIKELY(plan_of(d, i)->due < d->calendar.open_end))
         file_event(d, refine(d, i, alike));
     else
         file_for_later(d, i);
@@ -64,11 +64,11 @@ INLINE void upkeep(struct domain *d, int i, bool alike)
 
 INLINE void prefetch_sphere(const struct domain *d, int i, bool alike)
 {
-    __builtin_prefetch(&d->sphere[i]);
-    __builtin_prefetch(&d->plan[i]);
+    __builtin_prefetch(sphere_of(d, i));
+    __builtin_prefetch(plan_of(d, i));
     __builtin_prefetch(&d->list_length[i]);
-    __builtin_prefetch(list_of(d, i));
-    __builtin_prefetch(list_of(d, i) + 16);
+    __builtin_prefetch(list_of(d, i) + 8);
+    __builtin_prefetch(list_of(d, i) + PREFETCHED_NEIGHBOURS - 1);
     if (!alike)
         __builtin_prefetch(&d->radius[i]);
 }
@@ -100,12 +100,12 @@ INLINE void prefetch_bucket(const struct domain *d, int64_t number, const struct
     for (int k = 0; k < single->count; k++)
         prefetch_sphere(d, single->slot[k], alike);
     for (int k = 0; k < paired->count; k++) {
-        __builtin_prefetch(&d->sphere[paired->slot[k]]);
-        __builtin_prefetch(&d->sphere[d->plan[paired->slot[k]].partner]);
+        __builtin_prefetch(sphere_of(d, paired->slot[k]));
+        __builtin_prefetch(sphere_of(d, plan_of(d, paired->slot[k])->partner));
     }
     int64_t coming = (number + 1) & calendar->ring_mask;
     for (int k = 0, length = calendar->length[coming]; k < length; k++)
-        __builtin_prefetch(&d->plan[calendar->bucket[coming][k]]);
+        __builtin_prefetch(plan_of(d, calendar->bucket[coming][k]));
     for (int k = 0; k < 64; k += 16)
         __builtin_prefetch(&calendar->bucket[(number + 2) & calendar->ring_mask][k]);
     for (int k = 0; k < single->count; k++)
@@ -126,8 +126,8 @@ INLINE void open_next_bucket(struct domain *d, bool alike)
 
     for (int k = 0, length = calendar->length[bucket]; k < length; k++) {
         int i = calendar->bucket[bucket][k];
-        bool is_live = d->plan[i].due >> calendar->shift == number;
-        bool is_planned = (d->plan[i].partner != 0) | !d->tuning.has_lists;
+        bool is_live = plan_of(d, i)->due >> calendar->shift == number;
+        bool is_planned = (plan_of(d, i)->partner != 0) | !d->tuning.has_lists;
         batch_add_if(&paired, i, is_live & is_planned);
         batch_add_if(&single, i, is_live & !is_planned);
     }
@@ -139,8 +139,8 @@ INLINE void open_next_bucket(struct domain *d, bool alike)
     for (int k = 0; k < single.count; k++) {
         int i = single.slot[k];
         filter(d, i, alike);
-        batch_add_if(&paired, i, d->plan[i].due < end);
-        batch_add_if(&later, i, d->plan[i].due >= end);
+        batch_add_if(&paired, i, plan_of(d, i)->due < end);
+        batch_add_if(&later, i, plan_of(d, i)->due >= end);
     }
     for (int k = 0; k < paired.count; k++) {
         struct event event = events[count] = refine(d, paired.slot[k], alike);
@@ -161,14 +161,14 @@ INLINE uint32_t log_before(struct domain *d, int i)
     struct window_log *log = &d->log;
     if (UNLIKELY(log->length == log->room))
         domain_extend_log(d);
-    log->before[log->length] = d->sphere[i];
+    log->before[log->length] = *sphere_of(d, i);
     log->slot[log->length] = i;
     return (uint32_t)log->length++;
 }
 
 INLINE void log_after(struct domain *d, int i, uint32_t entry)
 {
-    const struct sphere *s = &d->sphere[i];
+    const struct sphere *s = sphere_of(d, i);
     struct news *news = &d->log.news[s->copy];
     news->after[news->length] = *s;
     news->entry[news->length] = entry;
@@ -202,7 +202,7 @@ INLINE void check_heat(struct domain *d, const struct sphere *s)
 
 static void hit_wall(struct domain *d, int i, int axis)
 {
-    struct sphere *s = &d->sphere[i];
+    struct sphere *s = sphere_of(d, i);
     uint32_t entry = d->logs ? log_before(d, i) : 0;
     struct stress flight = flight_stress(&d->rules, s, d->now);
     double momentum = bounce(&d->rules, s, d->image[i], radius_of(d, i, d->tuning.alike), axis, d->now);
@@ -217,7 +217,7 @@ static void hit_wall(struct domain *d, int i, int axis)
 
 INLINE void hit_sphere(struct domain *d, int i, int j, bool alike)
 {
-    struct sphere *a = &d->sphere[i], *b = &d->sphere[j];
+    struct sphere *a = sphere_of(d, i), *b = sphere_of(d, j);
     bool logs = d->logs, is_ours = true;
     uint32_t entry = 0;
     if (logs) {
@@ -240,7 +240,7 @@ INLINE void hit_sphere(struct domain *d, int i, int j, bool alike)
 
 INLINE void handle(struct domain *d, struct event event, bool alike)
 {
-    if (d->sphere[event.i].version != event.version_i)
+    if (sphere_of(d, event.i)->version != event.version_i)
         return;
     REQUIRE(event.time >= d->now);
     d->now = event.time;
@@ -251,7 +251,7 @@ INLINE void handle(struct domain *d, struct event event, bool alike)
     }
     if (UNLIKELY(event.j < 0)) {
         hit_wall(d, event.i, ~event.j);
-    } else if (!UNLIKELY(d->sphere[event.j].version != event.version_j)) {
+    } else if (!UNLIKELY(sphere_of(d, event.j)->version != event.version_j)) {
         hit_sphere(d, event.i, event.j, alike);
         refresh_shadow(d, event.i, alike);
         refresh_shadow(d, event.j, alike);
@@ -320,13 +320,13 @@ static void plan_one(struct domain *d, int i)
 static void plan_all(struct domain *d)
 {
     for (int i = 1; i < d->slots; i++)
-        if (!is_dummy(&d->sphere[i]))
+        if (!is_dummy(sphere_of(d, i)))
             refresh_shadow(d, i, d->tuning.alike);
     /* Those with nothing to do before the horizon would all fall into one bucket, so it is varied. */
     float horizon = d->calendar.horizon;
     for (int i = d->slots - 1; i > 0; i--) {
         d->calendar.horizon = horizon * (1 - 0.5F * (float)i / (float)d->slots);
-        if (!is_dummy(&d->sphere[i]))
+        if (!is_dummy(sphere_of(d, i)))
             plan_one(d, i);
     }
     d->calendar.horizon = horizon;
@@ -347,7 +347,7 @@ static void unlink_sphere(struct domain *d, int i)
     grid_leave(&d->grid, cell_of(d, i), i);
     for (int k = 0; d->trouble == TROUBLE_NONE && k < d->list_length[i]; k++)
         remove_neighbour(d, list_of(d, i)[k], i);
-    memset(list_of(d, i), 0, d->list_size * sizeof *d->list);
+    memset(list_of(d, i), 0, d->list_size * sizeof(int32_t));
     d->list_length[i] = 0;
 }
 

@@ -81,7 +81,7 @@ INLINE void filter(struct domain *d, int i, bool alike)
     i32x8 rest = least8((second & winner) | (first & ~winner));
     float shell = shell_wait(d, i);
     float soonest = ((f32x8)(best & ~PLACE_MASK))[0], others = ((f32x8)(rest & ~PLACE_MASK))[0];
-    struct plan *plan = &d->plan[i];
+    struct plan *plan = plan_of(d, i);
     plan->partner = list[best[0] & PLACE_MASK] & -(soonest < shell);
     plan->due = after_shadow(d, LESSER(soonest, shell));
     plan->limit = after_shadow(d, LESSER(others, shell));
@@ -89,7 +89,7 @@ INLINE void filter(struct domain *d, int i, bool alike)
         for (int axis = 0; axis < 3; axis++)
             if (d->rules.walled[axis])
                 plan->limit =
-                    LESSER(plan->limit, wall_time(&d->rules, &d->sphere[i], radius_of(d, i, alike), axis));
+                    LESSER(plan->limit, wall_time(&d->rules, sphere_of(d, i), radius_of(d, i, alike), axis));
         plan->due = LESSER(plan->due, plan->limit);
     }
     d->plans++;
@@ -98,8 +98,8 @@ INLINE void filter(struct domain *d, int i, bool alike)
 /* Replaces the bound on the planned partner by the exact time. The partner may have collided since. */
 INLINE struct event refine(struct domain *d, int i, bool alike)
 {
-    struct plan *plan = &d->plan[i];
-    const struct sphere *a = &d->sphere[i], *b = &d->sphere[plan->partner];
+    struct plan *plan = plan_of(d, i);
+    const struct sphere *a = sphere_of(d, i), *b = sphere_of(d, plan->partner);
     int64_t t = pair_time(&d->rules, a, b, pairing_of(d, i, plan->partner, alike), d->now);
     int32_t keep = -(t < plan->limit);
     plan->due = LESSER(t, plan->limit);
@@ -112,11 +112,11 @@ static double cell_wait(const struct domain *d, int i)
 {
     const struct grid *grid = &d->grid;
     struct grid_place place = grid_locate(grid, centre_of(d, i));
-    f64x4 x = grid_coordinates(grid, fixed_position(&d->tuning, &d->sphere[i], d->now), place.shifted);
+    f64x4 x = grid_coordinates(grid, fixed_position(&d->tuning, sphere_of(d, i), d->now), place.shifted);
     double wait = d->calendar.horizon;
     for (int axis = 0; axis < 3; axis++) {
         double per_length = grid->per_fixed[axis] * d->tuning.to_fixed[axis];
-        double speed = d->sphere[i].v[axis] * per_length, offset = x[axis] - (place.at[axis] + 0.5);
+        double speed = sphere_of(d, i)->v[axis] * per_length, offset = x[axis] - (place.at[axis] + 0.5);
         int cells = grid->cells[axis], period = grid->period[axis];
         bool is_endless = cells == 1 || (period == 0 && place.at[axis] == (speed > 0 ? cells - 1 : 0));
         if (speed == 0 || is_endless)
@@ -147,10 +147,10 @@ INLINE void consider(struct earliest *best, int64_t time, uint32_t tie, int j)
 INLINE void consider_pairs(const struct domain *d, int i, const int32_t *others, int count,
                            struct earliest *best)
 {
-    const struct sphere *a = &d->sphere[i];
+    const struct sphere *a = sphere_of(d, i);
     for (int k = 0; k < count; k++) {
         int j = others[k];
-        const struct sphere *b = &d->sphere[j];
+        const struct sphere *b = sphere_of(d, j);
         if (j != i)
             consider(best, pair_time(&d->rules, a, b, pairing_of(d, i, j, d->tuning.alike), d->now), a->id ^ b->id, j);
     }
@@ -166,7 +166,7 @@ static struct event settle(struct domain *d, int i)
     struct earliest best = {{.time = look_again}, look_again};
     for (int axis = 0; axis < 3; axis++)
         if (d->rules.walled[axis])
-            consider(&best, wall_time(&d->rules, &d->sphere[i], radius_of(d, i, d->tuning.alike), axis), WALL_TIE + axis, ~axis);
+            consider(&best, wall_time(&d->rules, sphere_of(d, i), radius_of(d, i, d->tuning.alike), axis), WALL_TIE + axis, ~axis);
     if (d->tuning.has_lists) {
         consider_pairs(d, i, list_of(d, i), d->list_length[i], &best);
     } else {
@@ -178,13 +178,13 @@ static struct event settle(struct domain *d, int i)
         }
     }
     struct event event = best.event;
-    struct plan *plan = &d->plan[i];
+    struct plan *plan = plan_of(d, i);
     plan->partner = GREATER(event.j, 0);
     plan->due = event.time;
     plan->limit = event.j > 0 ? best.runner_up : event.time;
     event.i = i;
-    event.version_i = d->sphere[i].version;
-    event.version_j = d->sphere[plan->partner].version;
+    event.version_i = sphere_of(d, i)->version;
+    event.version_j = sphere_of(d, plan->partner)->version;
     d->plans++;
     return event;
 }

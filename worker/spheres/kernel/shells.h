@@ -13,7 +13,7 @@ enum { LIST_BUFFER = LONGEST_LIST + 16 };
 
 INLINE int32_t *list_of(const struct domain *d, int i)
 {
-    return d->list + (size_t)i * d->list_size;
+    return record_of(d, (uint32_t)i)->list;
 }
 
 INLINE int64_t shadow_time(const struct domain *d)
@@ -23,7 +23,7 @@ INLINE int64_t shadow_time(const struct domain *d)
 
 INLINE void refresh_shadow(struct domain *d, int i, bool alike)
 {
-    const struct sphere *s = &d->sphere[i];
+    const struct sphere *s = sphere_of(d, i);
     u32x4 x = fixed_position(&d->tuning, s, shadow_time(d));
     f32x4 v = CONVERT(load3(s->v), f32x4);
     x[3] = (uint32_t)(d->now >> SHADOW_SHIFT);
@@ -34,7 +34,7 @@ INLINE void refresh_shadow(struct domain *d, int i, bool alike)
 
 INLINE u32x4 centre_of(const struct domain *d, int i)
 {
-    return *(const u32x4 *)d->plan[i].centre;
+    return *(const u32x4 *)plan_of(d, i)->centre;
 }
 
 INLINE f32x4 offset_in_shell(const struct domain *d, int i)
@@ -63,10 +63,10 @@ INLINE bool is_near_edge(const struct domain *d, int i)
 /* Centres the shell a little ahead of the sphere. */
 INLINE void centre_shell(struct domain *d, int i)
 {
-    f64x4 v = load3(d->sphere[i].v);
+    f64x4 v = load3(sphere_of(d, i)->v);
     f64x4 ahead = v * (d->tuning.lead * d->tuning.skin / sqrt(dot(v, v) + 1e-300));
-    u32x4 centre = fixed_position(&d->tuning, &d->sphere[i], d->now) + to_fixed(&d->tuning, ahead);
-    *(u32x4 *)d->plan[i].centre = PERMUTE(centre, centre_of(d, i), 0, 1, 2, 7);
+    u32x4 centre = fixed_position(&d->tuning, sphere_of(d, i), d->now) + to_fixed(&d->tuning, ahead);
+    *(u32x4 *)plan_of(d, i)->centre = PERMUTE(centre, centre_of(d, i), 0, 1, 2, 7);
 }
 
 INLINE uint32_t cell_of(const struct domain *d, int i)
@@ -199,13 +199,13 @@ static uint32_t enter_shell(struct domain *d, int i)
 
 static void change_shell(struct domain *d, int i)
 {
-    const uint32_t *centre = d->plan[i].centre;
     uint32_t old_cell = cell_of(d, i);
     grid_leave(&d->grid, old_cell, i);
     d->tally[TALLY_CELL_CROSSINGS] += enter_shell(d, i) != old_cell;
     d->tally[TALLY_LIST_BUILDS] += d->tuning.has_lists;
     struct window_log *log = &d->log;
-    if (d->logs && !d->sphere[i].copy) {
+    if (d->logs && !sphere_of(d, i)->copy) {
+        u32x4 centre = centre_of(d, i);
         if (log->move_count == log->move_room)
             GROW(log->moves, log->move_room, log->move_count + 1);
         log->moves[log->move_count++] = (struct move){{centre[0], centre[1], centre[2]}, i};
