@@ -5,7 +5,7 @@
 #include "worker/spheres/kernel/predict.h"
 
 /* So many terms below the bound fit the narrow sums. */
-enum { RECENT_COLLISIONS = 1024, PREFETCHED_NEIGHBOURS = 24 };
+enum { RECENT_COLLISIONS = 1024 };
 #define NARROW_TERM (0x1p50 * SUM_UNIT)
 
 INLINE void file_for_later(struct domain *d, int i)
@@ -66,9 +66,7 @@ INLINE void prefetch_sphere(const struct domain *d, int i, bool alike)
 {
     __builtin_prefetch(sphere_of(d, i));
     __builtin_prefetch(plan_of(d, i));
-    __builtin_prefetch(&d->list_length[i]);
-    __builtin_prefetch(list_of(d, i) + 8);
-    __builtin_prefetch(list_of(d, i) + PREFETCHED_NEIGHBOURS - 1);
+    prefetch_list(d, i);
     if (!alike)
         __builtin_prefetch(&d->radius[i]);
 }
@@ -97,19 +95,15 @@ INLINE void prefetch_bucket(const struct domain *d, int64_t number, const struct
                             const struct batch *single, bool alike)
 {
     const struct calendar *calendar = &d->calendar;
-    for (int k = 0; k < single->count; k++)
-        prefetch_sphere(d, single->slot[k], alike);
-    for (int k = 0; k < paired->count; k++) {
-        __builtin_prefetch(sphere_of(d, paired->slot[k]));
-        __builtin_prefetch(sphere_of(d, plan_of(d, paired->slot[k])->partner));
-    }
-    int64_t coming = (number + 1) & calendar->ring_mask;
-    for (int k = 0, length = calendar->length[coming]; k < length; k++)
-        __builtin_prefetch(plan_of(d, calendar->bucket[coming][k]));
-    for (int k = 0; k < 64; k += 16)
-        __builtin_prefetch(&calendar->bucket[(number + 2) & calendar->ring_mask][k]);
+    for (int k = 0; k < paired->count; k++)
+        prefetch_sphere(d, plan_of(d, paired->slot[k])->partner, alike);
     for (int k = 0; k < single->count; k++)
         prefetch_neighbours(d, single->slot[k]);
+    int64_t coming = (number + 1) & calendar->ring_mask;
+    for (int k = 0, length = calendar->length[coming]; k < length; k++)
+        prefetch_sphere(d, calendar->bucket[coming][k], alike);
+    for (int k = 0; k < 64; k += 16)
+        __builtin_prefetch(&calendar->bucket[(number + 2) & calendar->ring_mask][k]);
 }
 
 /* Each pass is a loop over independent spheres with few branches, so their cache misses and roots overlap. */
@@ -146,10 +140,6 @@ INLINE void open_next_bucket(struct domain *d, bool alike)
         struct event event = events[count] = refine(d, paired.slot[k], alike);
         count += event.time < end;
         batch_add_if(&later, event.i, event.time >= end);
-    }
-    for (int k = 0; d->prefetches && k < count; k++) {
-        prefetch_sphere(d, events[k].i, alike);
-        prefetch_sphere(d, events[k].j, alike);
     }
     for (int k = 0; k < later.count; k++)
         file_for_later(d, later.slot[k]);

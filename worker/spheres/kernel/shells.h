@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "worker/spheres/domain.h"
 
-enum { LIST_BUFFER = LONGEST_LIST + 16 };
+enum { LIST_BUFFER = LONGEST_LIST + 16, PREFETCHED_NEIGHBOURS = 24 };
 
 /* A sphere takes a new shell when it has less than this part of the radius left to go. */
 #define SHELL_RESERVE 0.1F
@@ -14,6 +14,13 @@ enum { LIST_BUFFER = LONGEST_LIST + 16 };
 INLINE int32_t *list_of(const struct domain *d, int i)
 {
     return record_of(d, (uint32_t)i)->list;
+}
+
+INLINE void prefetch_list(const struct domain *d, int i)
+{
+    __builtin_prefetch(&d->list_length[i]);
+    __builtin_prefetch(list_of(d, i));
+    __builtin_prefetch(list_of(d, i) + PREFETCHED_NEIGHBOURS - 1);
 }
 
 INLINE int64_t shadow_time(const struct domain *d)
@@ -94,6 +101,7 @@ static int find_neighbours(struct domain *d, int i, int32_t found[LIST_BUFFER])
     for (size_t k = 0; d->prefetches && k < end; k++) {
         __builtin_prefetch(blocks[queue[k]].x);
         __builtin_prefetch(blocks[queue[k]].slot);
+        __builtin_prefetch(&next[queue[k]]);
     }
     u32x4 centre = centre_of(d, i);
     f32x4 unit = *(const f32x4 *)d->tuning.from_fixed;
@@ -179,6 +187,14 @@ static void renew_list(struct domain *d, int i)
         return;
     int lost_count = difference(list_of(d, i), d->list_length[i], found, length, lost);
     int gained_count = difference(found, length, list_of(d, i), d->list_length[i], gained);
+    if (d->prefetches) {
+        for (int k = 0; k < lost_count; k++)
+            prefetch_list(d, lost[k]);
+        for (int k = 0; k < gained_count; k++) {
+            prefetch_list(d, gained[k]);
+            __builtin_prefetch(&d->shadow[gained[k]]);
+        }
+    }
     for (int k = 0; k < gained_count; k++)
         add_neighbour(d, gained[k], i);
     for (int k = 0; k < lost_count; k++)
