@@ -76,13 +76,12 @@ def test_argon_diffuses_as_in_lammps(steadmd, lammps):
 
     def theirs(seed):
         potential = "mass 1 39.948\npair_style lj/cut/opt 8.5\npair_coeff 1 1 0.010341 3.4\nneighbor 1.2 bin"
-        table = lammps.thermo(crystal_deck((4 / 0.020713) ** (1 / 3), 6, potential, 200, 0.01, seed) + f"""
-            fix move all nve
-            fix bath all temp/csvr 200 200 1 {seed}
+        table = lammps.thermo(crystal_deck((4 / 0.020713) ** (1 / 3), 6, potential, 200, 0.01, seed) + """
+            fix bath all nvt temp 200 200 1
             run 1000
-            fix bath all temp/csvr 94.4 94.4 1 {seed + 10}
+            fix bath all nvt temp 94.4 94.4 1
             run 1500
-            fix bath all temp/csvr 94.4 94.4 10 {seed + 20}
+            fix bath all nvt temp 94.4 94.4 10
             reset_timestep 0
             compute moved all msd com yes
             thermo_style custom step c_moved[4]
@@ -148,8 +147,7 @@ def test_the_nanowire_is_as_stiff_as_in_lammps(steadmd, lammps):
             fix bath all npt temp 300 300 0.4 z 0 0 1
             run 2000
             unfix bath
-            fix move all nve
-            fix bath all temp/csvr 300 300 0.4 {seed}
+            fix bath all nvt temp 300 300 0.4
             fix pull all deform 1 z erate 0.002
             thermo_style custom lz pzz vol
             thermo 10

@@ -112,6 +112,6 @@ def test_random_atoms_come_to_rest(steadmd, boundary):
 
 def test_each_axis_relaxes_to_its_own_pressure(steadmd):
     stage = RELAX | {"box": "aniso", "pressure": {"x": 10_000, "z": -5000}}
-    thermo = steadmd.run(CRYSTALS["Cu"].job([stage], 3.6), "--tasks", 1).thermo
+    thermo = steadmd.run(CRYSTALS["Cu"].job([stage], 3.6) | {"temperature": 300}, "--tasks", 1).thermo
     assert (thermo["pxx"][-1], thermo["pzz"][-1]) == pytest.approx((10_000, -5000), abs=0.1)
     assert thermo["ly"][-1] == thermo["ly"][0] and thermo["time"][-1] == 0

@@ -100,7 +100,9 @@ bool ensemble_measure(struct ensemble *ensemble, struct thermo *out, struct erro
         .conserved = totals.energy + kinetic + *system->reservoir,
     };
     double per_volume = system->units->pressure / box_volume(&system->state->box);
+    /* While they are minimised, the atoms keep their velocities but do not move. */
+    const bool moving = ensemble->minimizer == NULL;
     for (int k = 0; k < 6; k++)
-        out->pressure[k] = (motion.tensor[k] + totals.virial[k]) * per_volume;
+        out->pressure[k] = (moving * motion.tensor[k] + totals.virial[k]) * per_volume;
     return true;
 }

@@ -14,6 +14,8 @@
 #define COLUMN_DIRECTION "search_direction" /* F64 x 3 */
 #define COLUMN_LINE_FORCE "search_force"    /* F64 x 3, where the present line began */
 
+#define EACH(index, count) _Pragma("GCC unroll 8") for (int index = 0; (index) < (count); (index)++)
+
 /* No atom moves further in a step than this share of the spacing, and no axis is strained more. */
 static const double LONGEST_MOVE = 0.1, LARGEST_STRAIN = 0.01;
 static const double FIRST_MOVE = 0.1; /* of the longest, before the stiffness is known */
@@ -46,7 +48,7 @@ struct minimizer {
     double largest[VECTOR_COUNT], product[PRODUCT_COUNT];
 };
 
-static double dot(const double a[3], const double b[3])
+static inline double dot(const double a[3], const double b[3])
 {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
@@ -98,25 +100,23 @@ static bool survey(struct minimizer *minimizer, struct error *err)
     if (!read_forces(minimizer, err))
         return false;
     const size_t count = dynamics_atoms(minimizer->system->dynamics)->rows;
-    for (int v = 0; v < VECTOR_COUNT; v++) {
-        double square = 0;
-        for (size_t i = 0; i < count; i++)
-            square = larger_size(square, dot(minimizer->atoms[v][i], minimizer->atoms[v][i]));
-        minimizer->largest[v] = sqrt(square);
-    }
+    vector3 *const atoms[] = {minimizer->atoms[FORCE], minimizer->atoms[DIRECTION],
+                              minimizer->atoms[LINE_FORCE]};
+    double square[VECTOR_COUNT] = {0};
+    for (size_t i = 0; i < count; i++)
+        EACH(v, VECTOR_COUNT) square[v] = larger_size(square[v], dot(atoms[v][i], atoms[v][i]));
+    for (int v = 0; v < VECTOR_COUNT; v++)
+        minimizer->largest[v] = sqrt(square[v]);
     if (!totals_largest(team, minimizer->largest, VECTOR_COUNT))
         return false;
 
-    __int128 sums[PRODUCT_COUNT];
+    __int128 sums[PRODUCT_COUNT] = {0};
     double scale[PRODUCT_COUNT];
-    for (int p = 0; p < PRODUCT_COUNT; p++) {
-        vector3 *a = minimizer->atoms[factors[p][0]], *b = minimizer->atoms[factors[p][1]];
-        __int128 sum = 0;
+    for (int p = 0; p < PRODUCT_COUNT; p++)
         scale[p] = total_scale(minimizer->largest[factors[p][0]] * minimizer->largest[factors[p][1]]);
-        for (size_t i = 0; i < count; i++)
-            sum += total_term(dot(a[i], b[i]), scale[p]);
-        sums[p] = sum;
-    }
+    for (size_t i = 0; i < count; i++)
+        EACH(p, PRODUCT_COUNT)
+        sums[p] += total_term(dot(atoms[factors[p][0]][i], atoms[factors[p][1]][i]), scale[p]);
     if (!totals_add(team, sums, PRODUCT_COUNT))
         return false;
     for (int p = 0; p < PRODUCT_COUNT; p++)
@@ -144,9 +144,10 @@ static double longest_move(const struct minimizer *minimizer, double largest_dir
 }
 
 /* Returns the square of the new direction. */
-static double turn(double direction[3], double line_force[3], const double force[3], double memory)
+static inline double turn(double direction[3], double line_force[3], const double force[3], double memory)
 {
-    for (int axis = 0; axis < 3; axis++) {
+    EACH(axis, 3)
+    {
         direction[axis] = force[axis] + memory * direction[axis];
         line_force[axis] = force[axis];
     }
@@ -190,8 +191,7 @@ static bool move_along(struct minimizer *minimizer, double move, struct error *e
     double stretch[3];
     GROW(minimizer->moves, minimizer->move_capacity, atoms.count);
     for (size_t i = 0; i < atoms.count; i++)
-        for (int axis = 0; axis < 3; axis++)
-            minimizer->moves[i][axis] = move * minimizer->atoms[DIRECTION][i][axis];
+        EACH(axis, 3) minimizer->moves[i][axis] = move * minimizer->atoms[DIRECTION][i][axis];
     stop_at_walls(&system->state->box, atoms, minimizer->moves, false);
     dynamics_displace(system->dynamics, minimizer->moves, 1);
     for (int axis = 0; axis < 3; axis++)
