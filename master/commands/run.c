@@ -1,5 +1,6 @@
 #include "master/run/run.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,11 +13,19 @@ static char *default_folder(const char *run_file)
     return text_new("%.*s.out", (int)(dot != NULL && dot > name ? (size_t)(dot - name) : strlen(name)), name);
 }
 
+/* By default malloc returns each frame's memory to the system, and the next pays a fault for every page. */
+static void keep_memory_between_frames(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+}
+
 enum exit_status command_run(int argc, char **argv, struct error *err)
 {
     struct run_options options = {0};
     REQUIRE(argp_parse(&run_parser, argc, argv, 0, NULL, &options) == 0);
     char *folder = options.folder != NULL ? text_new("%s", options.folder) : default_folder(options.argument);
+    keep_memory_between_frames();
     struct run *run = run_new(&options);
     run->folder = folder;
     if (input_load(options.argument, &run->input, err))

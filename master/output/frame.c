@@ -69,8 +69,9 @@ bool frame_init(struct frame *frame, const struct job *job, const struct report 
                             .image = columns_data(atoms, COLUMN_IMAGE)};
     if (!box_is_finite(&report->box) || !isfinite(report->time))
         return error_set(err, "the box or the time is not finite");
+    bool needs_images = report->kind == REPORT_FINAL || (content & FRAME_UNWRAPPED);
     bool ok = require_column(report, COLUMN_ID, err) && require_column(report, COLUMN_SPECIES, err) &&
-              require_column(report, COLUMN_IMAGE, err);
+              (!needs_images || require_column(report, COLUMN_IMAGE, err));
     frame->position = take_reals(frame, true, COLUMN_POSITION, &ok, err);
     frame->velocity = take_reals(frame, content & FRAME_VELOCITIES, COLUMN_VELOCITY, &ok, err);
     frame->energy = take_reals(frame, content & FRAME_ENERGY, COLUMN_ENERGY, &ok, err);
@@ -99,11 +100,11 @@ bool frame_fit_lammps(struct frame *frame, struct lammps_box *box, struct error 
     if (!box->is_shifted || frame->is_unwrapped)
         return true;
     vector3 *position = own_copy(frame, COLUMN_POSITION);
-    image3 *image = own_copy(frame, COLUMN_IMAGE);
+    image3 *image = frame->image != NULL ? own_copy(frame, COLUMN_IMAGE) : NULL;
     frame->position = (const vector3 *)position;
     frame->image = (const image3 *)image;
     for (size_t i = 0; i < frame->count; i++)
-        if (!lammps_box_move(box, position[i], image[i]))
+        if (!lammps_box_move(box, position[i], image != NULL ? image[i] : (image3){0}))
             return error_set(err, "atom %d has crossed the box too often to count", frame->id[i]);
     return true;
 }

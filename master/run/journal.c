@@ -166,7 +166,12 @@ void journal_take_frame_part(struct run *run, int task, struct reader *body)
     if (*frame == NULL)
         *frame = allocate(1, sizeof **frame);
     bool more = get_i32(body);
-    REQUIRE(columns_decode(&(*frame)->atoms, body));
+    struct columns *atoms = &(*frame)->atoms;
+    REQUIRE(columns_decode(atoms, body));
+    /* Room for them all at once, since growing would copy them again and again. */
+    size_t rows = atoms->rows;
+    columns_resize(atoms, (size_t)run->input.job.atom_count);
+    columns_resize(atoms, rows);
     if (more)
         return;
     intake->frames_sent[task]++;

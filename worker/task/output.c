@@ -1,6 +1,7 @@
 /* Rows and frames are timed by the run's steps, and samples by the stage's. */
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
@@ -68,9 +69,23 @@ static void report(struct worker *worker, enum report_kind kind, const void *pay
     bytes_free(&entry);
 }
 
+/* The view without the columns that a trajectory does not show. It borrows their data. */
+static struct columns frame_columns(const struct worker *worker)
+{
+    unsigned content = present_stage(worker)->output.trajectory.content;
+    struct columns kept = {.rows = worker->view.rows};
+    for (int c = 0; c < worker->view.count; c++) {
+        const struct column *column = &worker->view.column[c];
+        if ((content & FRAME_VELOCITIES || strcmp(column->name, COLUMN_VELOCITY) != 0) &&
+            (content & FRAME_UNWRAPPED || strcmp(column->name, COLUMN_IMAGE) != 0))
+            kept.column[kept.count++] = *column;
+    }
+    return kept;
+}
+
 static void send_frame(struct worker *worker, enum report_kind kind)
 {
-    const struct columns *atoms = &worker->view;
+    const struct columns shown = kind == REPORT_FRAME ? frame_columns(worker) : worker->view, *atoms = &shown;
     report(worker, kind, NULL, 0);
     worker->journal.weight += (size_t)worker->job.atom_count * ROW_WEIGHT;
     size_t row = 0;
