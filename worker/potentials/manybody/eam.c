@@ -174,8 +174,12 @@ static void make_room_for_clusters(struct eam *self, size_t clusters)
 static size_t count_terms(const struct tile_list *list, uint32_t *terms)
 {
     size_t longest = 0;
-    for (size_t n = 0; n < list->tiles; n++)
-        terms[cluster_of(list->listed[n])] += QUADS;
+    for (const struct slice *slice = list->slice; slice < list->slice + list->slices; slice++) {
+        const uint32_t *tag = list->listed + slice->first_tile;
+        for (size_t row = slice->first_row; row < slice[1].first_row; row++)
+            for (const uint32_t *end = tag + listed_in(&list->row[row]); tag < end; tag++)
+                terms[cluster_of(*tag)] += QUADS;
+    }
     for (size_t first = 0; first < list->rows; first += STRIPS) {
         uint32_t most = 0;
         for (size_t row = first; row < first + STRIPS; row++)
