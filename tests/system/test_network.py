@@ -63,6 +63,7 @@ def test_the_steps_of_the_manual_run_recover_and_migrate(network):
     assert_same_results(*finish(run, busy_job))
 
 
+@pytest.mark.long
 def test_a_cut_cable_loses_the_host_which_ends_by_itself_and_returns(network):
     run = start_on_all(network)
     network.plug("node2", False)
@@ -84,6 +85,7 @@ def test_a_cut_between_two_workers_only_loses_one_of_their_hosts(network):
     assert_same_results(*finish(run, busy_job))
 
 
+@pytest.mark.long
 def test_a_frozen_host_that_wakes_ends_and_corrupts_nothing(network):
     run = start_on_all(network)
     sleepers = network.machines["node1"].run_processes()
@@ -104,6 +106,7 @@ def test_other_machines_clean_up_after_a_killed_master(network):
     assert "ssh" not in network.head.processes().values()
 
 
+@pytest.mark.long
 def test_a_master_that_loses_its_address_goes_on_alone_until_it_returns(network):
     run = start_on_all(network)
     network.head.sh(f"ip address del {network.head.address}/24 dev eth0")

@@ -15,6 +15,7 @@ import pytest
 
 from .program import PATIENCE_SECONDS, Steadmd, wait_until
 
+NAMESPACES = ("--net", "--mount", "--uts")
 USER = "ada"
 USER_ID = 61234
 SEARCH_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
@@ -24,7 +25,7 @@ def skip_without_namespaces(*tools: str) -> None:
     for tool in ("ip", "unshare", "nsenter", "setpriv", *tools):
         if shutil.which(tool, path=SEARCH_PATH) is None:
             pytest.skip(f"{tool} is not installed")
-    if os.geteuid() != 0 or subprocess.run(["unshare", "-nmu", "true"], capture_output=True).returncode != 0:
+    if os.geteuid() != 0 or subprocess.run(["unshare", *NAMESPACES, "true"], capture_output=True).returncode != 0:
         pytest.skip("making namespaces takes root")
 
 
@@ -40,11 +41,12 @@ class Machine:
     def __init__(self, name: str, address: str) -> None:
         self.name = name
         self.address = address
-        self.holder = subprocess.Popen(["unshare", "-nmu", "sh", "-c", "echo; exec cat"], stdin=subprocess.PIPE,
+        self.holder = subprocess.Popen(["unshare", *NAMESPACES, "sh", "-c", "echo; exec cat"], stdin=subprocess.PIPE,
                                        stdout=subprocess.PIPE)
         assert self.holder.stdout and self.holder.stdout.readline()
         self.namespace = os.readlink(f"/proc/{self.holder.pid}/ns/net")
-        self.enter = ["nsenter", "-t", str(self.holder.pid), "-nmu"]
+        assert self.namespace != os.readlink("/proc/self/ns/net")
+        self.enter = ["nsenter", "-t", str(self.holder.pid), *NAMESPACES]
 
     def sh(self, script: str) -> None:
         """As root."""
