@@ -12,6 +12,7 @@
  * but the last; and says "started" and the line that pvmd has printed. */
 #define KEEPER_SAYS "steadmd-host: "
 #define WORKER_PROGRAM "steadmd-worker"
+#define FIREWALL_REMEDY "let TCP and UDP pass between all hosts, on all ports above 1023"
 /* What a private virtual machine calls its first host. */
 #define FIRST_HOST_LABEL "host0"
 

@@ -334,14 +334,19 @@ static bool stays_on_this_machine(int route)
 void transport_depend_on_route(int tid)
 {
     notify(PvmRouteDelete, NOTICE_NEEDED_GONE, tid);
+}
+
+bool transport_keep_probing(int tid)
+{
     int route = route_to(tid);
-    if (stays_on_this_machine(route))
-        return;
+    if (route == self.daemon || stays_on_this_machine(route))
+        return route != self.daemon;
     /* The other kernel answers these probes even while its task is stopped. */
     set_option(route, SOL_SOCKET, SO_KEEPALIVE, 1);
     set_option(route, IPPROTO_TCP, TCP_KEEPIDLE, 1);
     set_option(route, IPPROTO_TCP, TCP_KEEPINTVL, 1);
     set_option(route, IPPROTO_TCP, TCP_USER_TIMEOUT, ORPHANED_AFTER_MS);
+    return true;
 }
 
 pid_t transport_daemon_pid(void)
@@ -422,7 +427,7 @@ void transport_answer_for_daemon(int request, int host, const char *line)
 {
     struct pvmminfo info;
     int buffer = pvm_initsend(PvmDataDefault);
-    pvm_pkint((int[]){1, host}, 2, 1);
+    pvm_pkint((int[]){1, host}, 2, 1); /* pvmd wants the count, though the man page calls it implied */
     pvm_pkstr((char *)(line != NULL ? line : "PvmCantStart"));
     pvm_getminfo(buffer, &info);
     info.wid = request;

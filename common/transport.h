@@ -66,8 +66,11 @@ void transport_report_end(int tid);
 void transport_report_closing(int tid);
 /* This process exits when that task ends, even from inside a blocked call. */
 void transport_depend_on(int tid);
-/* And also when the route to it closes, or that task's machine gives no sign for seconds. */
+/* And also when the route to it closes. */
 void transport_depend_on_route(int tid);
+/* Has the route close once that task's machine has given no sign for seconds. Only for a route with little
+ * traffic, since a receiver that is full counts as gone. False if PVM could open no direct route. */
+bool transport_keep_probing(int tid);
 /* Closes the route, so that nothing more comes over it and nothing waits for it. */
 void transport_sever(int tid);
 

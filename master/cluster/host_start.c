@@ -293,12 +293,13 @@ static void give_up_start(struct host *host, double waited)
 {
     const struct cluster *cluster = host->cluster;
     if (host->stage != STAGE_AWAITS_SENTINEL || host->is_local || cluster->options.attach)
-        lose_host(host, "%s has not answered in %.0f s", host->stage == STAGE_AWAITS_KEEPER ? "it" : "PVM", waited);
+        lose_host(host, "%s has not answered in %.0f s", host->stage == STAGE_AWAITS_KEEPER ? "it" : "PVM",
+                  waited);
     else if (is_loopback(cluster->address))
         lose_host(host, "this machine finds no IPv4 route to it; give its address with ip= in the hostfile");
     else
-        lose_host(host, "its PVM daemon runs, but cannot talk with %s; let UDP and TCP pass between the hosts on "
-                        "all ports above 1023", inet_ntoa(cluster->address));
+        lose_host(host, "its PVM daemon runs, but cannot talk with %s; " FIREWALL_REMEDY,
+                  inet_ntoa(cluster->address));
 }
 
 void tend_start(struct host *host, double waited)

@@ -71,10 +71,7 @@ static bool compare_runs(char *run_file, const char *hostfile, int tasks, struct
     if (alone == NULL || together == NULL)
         error_set(err, "it has not finished");
     else if (json_integer_value(json_object_get(together, "recoveries")) != 0)
-        error_set(
-            err,
-            "it had to recover from a fault; let TCP and UDP pass between all hosts, and not only to and "
-            "from this one");
+        error_set(err, "it had to recover from a fault; " FIREWALL_REMEDY);
     else if (!json_equal(json_object_get(alone, "digest"), json_object_get(together, "digest")))
         error_set(err, "its result differs from one task's; a run with `--verify 1` names the faulty host");
     else

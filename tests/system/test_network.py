@@ -138,3 +138,14 @@ def test_doctor_says_how_to_fix_each_host(network):
                 "bare": "install PVM"}
     assert {name: remedy in lines[name] for name, remedy in remedies.items()} == dict.fromkeys(remedies, True)
     assert "4 of 6 hosts" in done.stderr
+
+
+def test_doctor_finds_a_firewall_that_lets_only_ssh_and_udp_pass(network):
+    node = network.machines["node2"]
+    rule = f"to {network.head.address} ipproto tcp sport 1024-65534 prohibit"
+    node.sh(f"ip rule add {rule}")
+    try:
+        report = network.steadmd("doctor", "--hostfile", "hosts", expect=1).stdout
+    finally:
+        node.sh(f"ip rule del {rule}")
+    assert re.search(r"^node1 +ok.*^node2 +FAULT .*let TCP and UDP pass", report, re.MULTILINE | re.DOTALL)

@@ -225,6 +225,16 @@ static void obey(struct letter *letter)
     }
 }
 
+static _Noreturn void give_up(int ticket, const char *why)
+{
+    struct bytes letter = {0};
+    put_i32(&letter, ticket);
+    put_text(&letter, why);
+    post(TAG_HOST_FAILED, &letter);
+    transport_leave();
+    exit(STATUS_FAILED);
+}
+
 void be_sentinel(char **arguments)
 {
     int ticket = number_argument(arguments[TICKET]);
@@ -232,15 +242,14 @@ void be_sentinel(char **arguments)
     self.tid = join_as_spawned(ROLE_WORKER, self.master);
     self.program = own_program();
     struct error err;
-    struct bytes letter = {0};
     self.board = board_create(&err);
-    if (self.board == NULL) {
-        put_i32(&letter, ticket);
-        put_text(&letter, err.text);
-        post(TAG_HOST_FAILED, &letter);
-        transport_leave();
-        exit(STATUS_FAILED);
-    }
+    if (self.board == NULL)
+        give_up(ticket, err.text);
+    struct bytes letter = {0};
+    post(TAG_BEAT, &letter); /* only to open the route */
+    if (!transport_keep_probing(self.master))
+        give_up(ticket, "it cannot connect to the master; " FIREWALL_REMEDY);
+
     struct host_facts facts = measure_host();
     facts.daemon_pid = transport_daemon_pid();
     facts.sentinel_pid = getpid();
