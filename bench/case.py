@@ -56,7 +56,7 @@ class Case:
             first, second = given[f"{a}-{a}"], given[f"{b}-{b}"]
             mixed = {"epsilon": (first["epsilon"] * second["epsilon"]) ** 0.5,
                      "sigma": (first["sigma"] + second["sigma"]) / 2}
-            pairs[i, j] = {"cutoff": potential["cutoff"]} | given.get(f"{a}-{b}", given.get(f"{b}-{a}", mixed))
+            pairs[i, j] = {"cutoff": potential.get("cutoff")} | given.get(f"{a}-{b}", given.get(f"{b}-{a}", mixed))
         return pairs
 
 

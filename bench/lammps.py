@@ -41,10 +41,11 @@ def boundaries(case: Case) -> list[str]:
 def potential_commands(case: Case, names: list[str]) -> Iterator[str]:
     potential = case.job["potential"]
     if potential["type"] == "lj":
-        yield f"pair_style lj/cut {potential['cutoff']}"
+        pairs = case.lj_pairs(names)
+        yield f"pair_style lj/cut {max(pair['cutoff'] for pair in pairs.values())}"
         for switch in ("shift", "tail"):
             yield f"pair_modify {switch} {'yes' if potential.get(switch) else 'no'}"
-        for (i, j), pair in case.lj_pairs(names).items():
+        for (i, j), pair in pairs.items():
             yield f"pair_coeff {i + 1} {j + 1} {pair['epsilon']} {pair['sigma']} {pair['cutoff']}"
         return
     file = POTENTIALS / potential["file"]
@@ -119,7 +120,7 @@ def outputs(case: Case, output: Job) -> Iterator[tuple[str, str]]:
 def stage_commands(case: Case, stage: Job) -> Iterator[str]:
     if unknown := stage.keys() - STAGE_KEYS:
         raise BenchError(f"there is no translation of {', '.join(unknown)} for LAMMPS")
-    timestep = stage.get("timestep", case.job["timestep"])
+    timestep = (case.job | stage).get("timestep", 1)  # a minimisation needs none
     pairs = [(f"fix f{at} all {fix}", f"unfix f{at}") for at, fix in enumerate(fixes(case, stage, timestep))]
     pairs += outputs(case, case.job.get("output", {}) | stage.get("output", {}))
     yield f"timestep {timestep}"
