@@ -26,6 +26,7 @@ _Static_assert((int)NOTICE_NEEDED_GONE < (int)FIRST_MACHINE_TAG, "the notices ne
 enum { SOCKET_BUFFER_BYTES = 1 << 20, ORPHANED_AFTER_MS = 3500, TICKLE_FAIL_HOST = 8 };
 /* Counted in ticks, so that time spent suspended counts as one. */
 enum { TICK_MICROSECONDS = 100000, PATIENCE_TICKS = 40 };
+enum { LONGEST_PAUSE_MICROSECONDS = 100000 };
 
 static struct {
     enum transport_role role;
@@ -396,8 +397,10 @@ int transport_add_host(const char *line, struct error *err)
 {
     int host = 0, count = 0;
     /* PVM adds one host at a time. */
-    while ((count = pvm_addhosts((char *[]){(char *)line}, 1, &host)) == PvmAlready)
-        usleep(2000);
+    for (useconds_t pause = 1000; (count = pvm_addhosts((char *[]){(char *)line}, 1, &host)) == PvmAlready;) {
+        usleep(pause);
+        pause += pause < LONGEST_PAUSE_MICROSECONDS ? pause / 8 : 0;
+    }
     if (count == 1)
         return host;
     error_set(err, "%s", pvm_complaint(count < 0 ? count : host));

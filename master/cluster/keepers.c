@@ -1,11 +1,13 @@
 /* The master's child processes: each is a host's keeper, or the ssh that runs one on another machine. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -86,6 +88,20 @@ static void on_readable(evutil_socket_t socket, short what, void *context)
     }
 }
 
+/* libpvm can use only descriptors below FD_SETSIZE, and the largest runs need those for their routes. */
+static int moved_out_of_the_way(int socket)
+{
+    struct rlimit files;
+    rlim_t wanted = FD_SETSIZE + 2 * MAX_HOSTS;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < wanted && files.rlim_max >= wanted)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, files.rlim_max});
+    int moved = fcntl(socket, F_DUPFD_CLOEXEC, FD_SETSIZE);
+    if (moved < 0)
+        return socket;
+    close(socket);
+    return moved;
+}
+
 bool keeper_start(struct host *host, struct error *err)
 {
     int ends[2];
@@ -107,6 +123,7 @@ bool keeper_start(struct host *host, struct error *err)
         close(ends[0]);
         return false;
     }
+    ends[0] = moved_out_of_the_way(ends[0]);
     host->keeper = (struct keeper){.pid = pid, .socket = ends[0]};
     host->keeper.readable = event_new(host->cluster->base, ends[0], EV_READ | EV_PERSIST, on_readable, host);
     REQUIRE(host->keeper.readable != NULL && event_add(host->keeper.readable, NULL) == 0);

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/select.h>
@@ -163,6 +164,8 @@ void be_keeper(char **arguments)
     self.folder = scratch_folder_new(&err);
     if (self.folder == NULL)
         fatal("%s", err.text);
+    /* systemd clears old files out of /tmp, but spares a locked folder. */
+    flock(open(self.folder, O_RDONLY | O_CLOEXEC), LOCK_SH);
     char *program = own_program(), line[LINE_SIZE];
     dprintf(STDOUT_FILENO, "\n" KEEPER_SAYS "ready %d %d %s\n", PROTOCOL_VERSION, NUMERICS_VERSION, program);
     free(program);
