@@ -1,3 +1,4 @@
+/* Letters, and the routes that they take. */
 #include "common/transport.h"
 
 #include <errno.h>
@@ -13,20 +14,16 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-/* After stdio.h, which they need. */
-#include <pvm3.h>
-#include <pvmproto.h>
-
 #include "common/memory.h"
+#include "common/transport_internal.h"
 
 /* Notices that go to handlers, which libpvm runs wherever it reads, even inside a blocked send. */
 enum { NOTICE_ROUTE = TAG_DAEMON_WANTED + 1, NOTICE_PEER_ENDED, NOTICE_NEEDED_GONE };
 _Static_assert((int)NOTICE_NEEDED_GONE < (int)FIRST_MACHINE_TAG, "the notices need tags of their own");
 
-enum { SOCKET_BUFFER_BYTES = 1 << 20, ORPHANED_AFTER_MS = 3500, TICKLE_FAIL_HOST = 8 };
+enum { SOCKET_BUFFER_BYTES = 1 << 20, ORPHANED_AFTER_MS = 3500 };
 /* Counted in ticks, so that time spent suspended counts as one. */
 enum { TICK_MICROSECONDS = 100000, PATIENCE_TICKS = 40 };
-enum { LONGEST_PAUSE_MICROSECONDS = 100000 };
 
 static struct {
     enum transport_role role;
@@ -37,80 +34,6 @@ static struct {
     struct bytes body;
     FILE *nowhere, *real_stderr;
 } self;
-
-static volatile sig_atomic_t ticks_blocked, blocking_route;
-
-static void on_tick(int signal)
-{
-    (void)signal;
-    int saved = errno, ticks = ++ticks_blocked;
-    if (ticks % PATIENCE_TICKS == 0)
-        shutdown(ticks == PATIENCE_TICKS ? blocking_route : self.daemon, SHUT_RDWR);
-    errno = saved;
-}
-
-/* libpvm has no timeouts, and prints what it meets to stderr. In the master, a call between these two is
- * silent, and is ended by closing the descriptor that it waits for. */
-static void begin_call(int descriptor)
-{
-    if (self.role != ROLE_MASTER)
-        return;
-    ticks_blocked = 0;
-    blocking_route = descriptor;
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, TICK_MICROSECONDS}, {0, TICK_MICROSECONDS}}, NULL);
-    self.real_stderr = stderr;
-    stderr = self.nowhere;
-}
-
-static int end_call(int result)
-{
-    if (self.role == ROLE_MASTER) {
-        stderr = self.real_stderr;
-        setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
-    }
-    return result;
-}
-
-#define GUARDED(call) (begin_call(self.daemon), end_call(call))
-
-static const char *pvm_complaint(int code)
-{
-    switch (code) {
-    case PvmSysErr:
-        return "the PVM daemon does not answer";
-    case PvmNoFile:
-        return "there is no such program";
-    case PvmNoHost:
-        return "PVM does not know that host";
-    case PvmCantStart:
-        return "PVM cannot start its daemon there";
-    case PvmDupHost:
-        return "PVM has that host already, under another name";
-    case PvmBadVersion:
-        return "its PVM is of another version";
-    case PvmOutOfRes:
-        return "PVM is out of processes or descriptors";
-    default:
-        return pvm_strerror();
-    }
-}
-
-static int own_daemon(void)
-{
-    return pvm_tidtohost(self.tid) | INT_MIN;
-}
-
-static int unpack_int(void)
-{
-    int value = 0;
-    pvm_upkint(&value, 1, 1);
-    return value;
-}
-
-static void set_option(int socket, int level, int name, int value)
-{
-    setsockopt(socket, level, name, &value, sizeof value);
-}
 
 int transport_descriptors(const int **descriptors)
 {
@@ -127,6 +50,42 @@ static int route_to(int tid)
         if (self.route_peer[descriptors[i]] == tid)
             return descriptors[i];
     return self.daemon;
+}
+
+static volatile sig_atomic_t ticks_blocked, blocking_route;
+
+static void on_tick(int signal)
+{
+    (void)signal;
+    int saved = errno, ticks = ++ticks_blocked;
+    if (ticks % PATIENCE_TICKS == 0)
+        shutdown(ticks == PATIENCE_TICKS ? blocking_route : self.daemon, SHUT_RDWR);
+    errno = saved;
+}
+
+void transport_begin_call(int receiver)
+{
+    if (self.role != ROLE_MASTER)
+        return;
+    ticks_blocked = 0;
+    blocking_route = receiver == NO_TID ? self.daemon : route_to(receiver);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, TICK_MICROSECONDS}, {0, TICK_MICROSECONDS}}, NULL);
+    self.real_stderr = stderr;
+    stderr = self.nowhere;
+}
+
+int transport_end_call(int result)
+{
+    if (self.role == ROLE_MASTER) {
+        stderr = self.real_stderr;
+        setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
+    }
+    return result;
+}
+
+static void set_option(int socket, int level, int name, int value)
+{
+    setsockopt(socket, level, name, &value, sizeof value);
 }
 
 void transport_sever(int tid)
@@ -205,7 +164,7 @@ int transport_join(enum transport_role role, const char *daemon_socket, struct e
     close(self.daemon);
     int tid = GUARDED(pvm_mytid());
     if (tid < 0) {
-        error_set(err, "%s", pvm_complaint(tid));
+        error_set(err, "%s", transport_complaint(tid));
         return NO_TID;
     }
     self.tid = tid;
@@ -235,23 +194,9 @@ void transport_leave(void)
 void transport_send(int to, int tag, const void *data, size_t size)
 {
     REQUIRE(size <= INT_MAX && self.tid != NO_TID);
-    begin_call(self.role == ROLE_MASTER ? route_to(to) : self.daemon);
+    transport_begin_call(to);
     /* A failure means that the daemon is gone, which the next receive finds too. */
-    end_call(pvm_psend(to, tag, (void *)data, (int)size, PVM_BYTE));
-}
-
-static void read_daemon_request(int buffer, int size)
-{
-    struct pvmminfo info;
-    pvm_getminfo(buffer, &info);
-    put_i32(&self.body, info.wid);
-    unpack_int(); /* the number of hosts, which transport_add_host keeps at one */
-    put_i32(&self.body, unpack_int());
-    char *text = allocate((size_t)size + 1, 1);
-    for (int field = 0; field < 3; field++) /* options, login, command */
-        pvm_upkstr(text);
-    put_text(&self.body, text);
-    free(text);
+    transport_end_call(pvm_psend(to, tag, (void *)data, (int)size, PVM_BYTE));
 }
 
 bool transport_receive(struct letter *letter)
@@ -274,7 +219,7 @@ bool transport_receive(struct letter *letter)
         letter->from = unpack_int();
     } else if (letter->tag == SM_STHOST) {
         letter->tag = TAG_DAEMON_WANTED;
-        read_daemon_request(buffer, size);
+        transport_read_daemon_request(buffer, size, &self.body);
     } else if (size > 0 && pvm_upkbyte(bytes_extend(&self.body, (size_t)size), size, 1) < 0) {
         self.body.size = 0;
     }
@@ -360,80 +305,4 @@ pid_t transport_daemon_pid(void)
 void transport_call_daemon(void)
 {
     GUARDED(pvm_pstat(self.tid));
-}
-
-int transport_host_of(int tid)
-{
-    return pvm_tidtohost(tid);
-}
-
-int transport_spawn(const char *program, char **arguments, const char *host, struct error *err)
-{
-    int tid = 0, count = GUARDED(pvm_spawn((char *)program, arguments, PvmTaskHost, (char *)host, 1, &tid));
-    if (count == 1)
-        return tid;
-    error_set(err, "cannot start %s: %s", program, pvm_complaint(count < 0 ? count : tid));
-    return NO_TID;
-}
-
-void transport_kill(int tid)
-{
-    GUARDED(pvm_sendsig(tid, SIGKILL));
-}
-
-int transport_hosts(struct pvm_host **hosts)
-{
-    struct pvmhostinfo *info = NULL;
-    int count = 0, formats = 0;
-    if (GUARDED(pvm_config(&count, &formats, &info)) < 0)
-        count = 0;
-    *hosts = allocate((size_t)count + 1, sizeof **hosts);
-    for (int i = 0; i < count; i++)
-        (*hosts)[i] = (struct pvm_host){info[i].hi_tid, info[i].hi_speed, info[i].hi_name};
-    return count;
-}
-
-int transport_add_host(const char *line, struct error *err)
-{
-    int host = 0, count = 0;
-    /* PVM adds one host at a time. */
-    for (useconds_t pause = 1000; (count = pvm_addhosts((char *[]){(char *)line}, 1, &host)) == PvmAlready;) {
-        usleep(pause);
-        pause += pause < LONGEST_PAUSE_MICROSECONDS ? pause / 8 : 0;
-    }
-    if (count == 1)
-        return host;
-    error_set(err, "%s", pvm_complaint(count < 0 ? count : host));
-    return NO_TID;
-}
-
-void transport_fail_host(int host)
-{
-    GUARDED(pvm_tickle(2, (int[]){TICKLE_FAIL_HOST, host}, NULL, NULL));
-}
-
-/* pvm_reg_hoster toggles a flag that outlives pvm_exit, so it would work for a process's first daemon only.
- */
-bool transport_become_hoster(struct error *err)
-{
-    pvm_initsend(PvmDataDefault);
-    pvm_pkint(&(int){true}, 1, 1);
-    int result = GUARDED(pvm_send(own_daemon(), TM_HOSTER));
-    if (result >= 0)
-        result = GUARDED(pvm_recv(-1, TM_HOSTER));
-    if (result >= 0)
-        result = unpack_int();
-    return result >= 0 || error_set(err, "%s", pvm_complaint(result));
-}
-
-void transport_answer_for_daemon(int request, int host, const char *line)
-{
-    struct pvmminfo info;
-    int buffer = pvm_initsend(PvmDataDefault);
-    pvm_pkint((int[]){1, host}, 2, 1); /* pvmd wants the count, though the man page calls it implied */
-    pvm_pkstr((char *)(line != NULL ? line : "PvmCantStart"));
-    pvm_getminfo(buffer, &info);
-    info.wid = request;
-    pvm_setminfo(buffer, &info);
-    GUARDED(pvm_send(own_daemon(), SM_STHOSTACK));
 }

@@ -109,8 +109,8 @@ static void send_errand(struct host *host)
                          line,
                          attach ? cluster->program : host->program,
                          attach ? WORKER_PROGRAM : NULL,
-                         "/usr/local/bin/" WORKER_PROGRAM,
-                         "/usr/bin/" WORKER_PROGRAM,
+                         ("/usr/local/bin/" WORKER_PROGRAM),
+                         ("/usr/bin/" WORKER_PROGRAM),
                          NULL};
     struct error err;
     enter(host, !attach && host->number > 0 ? STAGE_AWAITS_DAEMON : STAGE_AWAITS_SENTINEL);
@@ -143,20 +143,20 @@ static void await_pvm(struct host *host)
         send_errand(host);
 }
 
-void cluster_start_host(struct cluster *cluster, int number)
+void cluster_start_host(struct cluster *cluster, int host)
 {
-    struct host *host = cluster->hosts[number];
-    if (host->stage != STAGE_DOWN || host->loss_untold)
+    struct host *started = cluster->hosts[host];
+    if (started->stage != STAGE_DOWN || started->loss_untold)
         return; /* its answer is on the way */
-    host->ticket = ++cluster->last_ticket;
-    enter(host, STAGE_AWAITS_KEEPER);
+    started->ticket = ++cluster->last_ticket;
+    enter(started, STAGE_AWAITS_KEEPER);
     struct error err;
-    if (cluster->options.attach && number == 0)
-        start_machine(host, NULL);
+    if (cluster->options.attach && host == 0)
+        start_machine(started, NULL);
     else if (cluster->options.attach)
-        await_pvm(host);
-    else if (!keeper_start(host, &err))
-        lose_host(host, "%s", err.text);
+        await_pvm(started);
+    else if (!keeper_start(started, &err))
+        lose_host(started, "%s", err.text);
 }
 
 static void on_keeper_ready(struct host *host, const char *words)

@@ -129,7 +129,8 @@ def test_a_host_that_cannot_be_started_is_refused_by_name(steadmd, line, cause):
     run = steadmd.run(argon(), "--hostfile", "hosts", expect=2)
     assert run.stderr.splitlines()[-1].startswith("hosts:2: cannot start other: ") and cause in run.stderr
     assert not run.path.exists()
-    assert re.search(f"^other +FAULT .*{cause}", steadmd("doctor", "--hostfile", "hosts", expect=1).stdout, re.MULTILINE)
+    report = steadmd("doctor", "--hostfile", "hosts", expect=1).stdout
+    assert re.search(f"^other +FAULT .*{cause}", report, re.MULTILINE)
 
 
 def test_a_missing_worker_is_named(steadmd):
