@@ -9,11 +9,13 @@ import {HistoryPanel} from 'page/panels/history.js';
 import {showSummary} from 'page/panels/summary.js';
 import {ThermoPanel} from 'page/panels/thermo.js';
 import {byId, fill} from 'page/support/dom.js';
-import {Loop, timed} from 'page/support/pace.js';
+import {Attention, Loop, timed} from 'page/support/pace.js';
 import {Absent, Refused, getJson, getLines, getTable, ignoreTrouble, isLive, isReport, isTrouble}
     from 'page/support/source.js';
 
 const STATUS_MILLISECONDS = 1000;
+/** Without a graphics card, each repaint takes about 25 ms from the run. */
+const UNATTENDED_MILLISECONDS = 3000;
 const PLOT_MILLISECONDS = 1000;
 /** A server that has not answered for this long counts as gone. */
 const SILENCE_MILLISECONDS = 8000;
@@ -25,13 +27,20 @@ let about = null;
 /** What each part of the page was last drawn from. @type {Map<string, string>} */
 const drawn = new Map();
 
-const statusLoop = new Loop(followStatus, () => isReport ? Infinity : STATUS_MILLISECONDS, () => true);
+const statusLoop = new Loop(followStatus, statusRest, () => true);
+const attention = new Attention(document.body, () => isReport || statusLoop.now());
 const plotLoop = new Loop(followFiles, () => isReport ? Infinity : PLOT_MILLISECONDS, () => performance.now() < 5000);
 const atoms = new AtomsPanel();
 const commands = new Commands(() => statusLoop.now());
 const thermo = new ThermoPanel(() => plotLoop.now());
 const analyses = ANALYSES.map(analysis => new AnalysisFigure(analysis));
 const past = new HistoryPanel();
+
+/** @returns {number} */
+function statusRest() {
+    if (isReport) return Infinity;
+    return status && status.state === 'running' && !attention.isPaid() ? UNATTENDED_MILLISECONDS : STATUS_MILLISECONDS;
+}
 
 /** @param {string} text empty if all is well */
 function showBanner(text) {

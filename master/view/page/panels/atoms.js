@@ -6,15 +6,13 @@ import {DOT, boundsOf, corners, decodePicture, fromFraction, pictureHas, spacing
 import {PRESENT, Player} from 'page/atoms/player.js';
 import {Scene, WHOLE_CELL} from 'page/atoms/scene.js';
 import {byId, fill, inputById, selectById} from 'page/support/dom.js';
-import {Loop, timed} from 'page/support/pace.js';
+import {Attention, Loop, timed} from 'page/support/pace.js';
 import {Absent, getBytes, isLive, isReport} from 'page/support/source.js';
 import {NO_COLOUR} from 'page/support/theme.js';
 import {count, figure} from 'page/support/words.js';
 
 const LIVE_MILLISECONDS = 200;
 const PLAYING_MILLISECONDS = 60;
-/** For this long after the reader last touched the picture, it is redrawn as fast as it can be. */
-const ATTENTION_MILLISECONDS = 5000;
 
 export class AtomsPanel {
     constructor() {
@@ -25,13 +23,15 @@ export class AtomsPanel {
         /** @type {Picture | null} */
         this.picture = null;
         this.spacing = 0;
-        this.attended = performance.now();
+        /** While the reader handles the picture, it is redrawn as fast as it can be. */
+        this.attention = new Attention(byId('atoms-card'), () => this.showsLive() && this.loop.now());
         /** Asked for before WebGL starts, which takes as long. */
         this.first = /** @type {Promise<ArrayBuffer> | null} */ (getBytes(PRESENT));
         this.first && this.first.catch(() => {});
         this.scene = new Scene(/** @type {HTMLCanvasElement} */ (byId('atoms')));
         /** @type {Loop} */
-        this.loop = new Loop(() => this.fetch(), () => this.rest(), () => this.player.playing || this.isAttended());
+        this.loop = new Loop(() => this.fetch(), () => this.rest(),
+            () => this.player.playing || this.attention.isPaid());
         /** @type {Player} */
         this.player = new Player(() => this.loop.now());
         this.colour = selectById('colour');
@@ -42,18 +42,6 @@ export class AtomsPanel {
         byId('zoom-in').addEventListener('click', () => this.scene.camera.magnify(1.4));
         byId('zoom-out').addEventListener('click', () => this.scene.camera.magnify(1 / 1.4));
         byId('zoom-reset').addEventListener('click', () => this.scene.camera.reset());
-        for (const kind of ['pointermove', 'pointerdown', 'keydown'])
-            byId('atoms-card').addEventListener(kind, () => this.attend());
-    }
-
-    isAttended() {
-        return performance.now() - this.attended < ATTENTION_MILLISECONDS;
-    }
-
-    attend() {
-        const wasResting = !this.isAttended();
-        this.attended = performance.now();
-        if (wasResting && this.showsLive()) this.loop.now();
     }
 
     showsLive() {

@@ -2,8 +2,32 @@
 
 import {ignoreTrouble} from 'page/support/source.js';
 
-/** Resting this many times as long as it works keeps a loop to under 1% of a core. */
-const REST_PER_WORK = 120;
+/** Resting this many times as long as it works keeps a loop to half a percent of a core. */
+const REST_PER_WORK = 200;
+
+const ATTENTION_MILLISECONDS = 5000;
+
+/** Whether the reader has lately touched an element. The page's opening counts. */
+export class Attention {
+    /**
+     * @param {HTMLElement} element
+     * @param {() => void} onReturn
+     */
+    constructor(element, onReturn) {
+        this.last = performance.now();
+        for (const kind of ['pointermove', 'pointerdown', 'keydown']) {
+            element.addEventListener(kind, () => {
+                const wasAway = !this.isPaid();
+                this.last = performance.now();
+                if (wasAway) onReturn();
+            });
+        }
+    }
+
+    isPaid() {
+        return performance.now() - this.last < ATTENTION_MILLISECONDS;
+    }
+}
 
 /** Repeats a job, never twice at once, and not while the page is hidden. */
 export class Loop {
