@@ -4,6 +4,8 @@
 #include "master/coordinator/internal.h"
 
 static const double FIRST_BACKOFF = 2, HEALTHY_SECONDS = 60;
+/* A host that the master can still reach would rejoin at once, before the others have stepped again. */
+static const double BACKOFF_AFTER_CUT = 15;
 
 enum { MASTER_HOST = 0, MOST_FAILED_STARTS = 5 };
 
@@ -101,6 +103,9 @@ void on_link_cut(struct coordinator *c, event_in event)
     error_set(&why, "messages between it and %s do not arrive", host_name(c, low + high - victim));
     act(c, ACTION_DROP_HOST)->host = victim;
     lose_host(c, victim, why.text);
+    struct host_life *life = &c->lives[victim];
+    life->backoff = fmin(fmax(life->backoff, BACKOFF_AFTER_CUT), c->policy.longest_backoff);
+    life->retry_at = c->now + life->backoff;
 }
 
 void retire_host(struct coordinator *c, int host, enum host_state state)

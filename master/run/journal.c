@@ -69,11 +69,7 @@ static bool follow_entry(struct run *run, enum entry_kind kind, struct reader en
     case ENTRY_REPORT:
         return follow_report(run, entry);
     case ENTRY_STEPPING:
-        if (run->figures.first_step_at == 0) {
-            run->figures.first_step_at = clock_now();
-            terminal_show_layout(run);
-        }
-        run->figures.last_step_at = 0;
+        figures_begin_epoch(run);
         intake_tell(run, (struct coordinator_event){.kind = EVENT_STEPPING});
         break;
     case ENTRY_WARNING:

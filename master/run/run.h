@@ -76,7 +76,7 @@ struct figures {
     int checkpoints, stage;
     double replica_freezes; /* seconds an atom, summed */
     int replicas;
-    struct load total; /* over all tasks and rounds */
+    struct load total, of_epoch; /* over all tasks and rounds */
     int64_t tally[TALLY_COUNT];
     json_t *imbalance_history;
     double imbalance_at, imbalance_interval;
@@ -213,6 +213,7 @@ const char *status_state(const struct run *run);
 json_t *status_input_digest(const struct run *run);
 
 /* records/figures.c: how fast it goes, and where the time goes. */
+void figures_begin_epoch(struct run *run);
 void figures_add_load(struct run *run, int task, const struct load *load, const int64_t *tally);
 void figures_add_snapshot(struct run *run, uint64_t gate, double freeze);
 void figures_tick(struct run *run);

@@ -127,15 +127,20 @@ static bool report_atoms(struct worker *worker, unsigned reports)
     return ok;
 }
 
+static double seconds_at_work(const struct worker *worker)
+{
+    return clock_now() - mail_waits(worker->mail).seconds;
+}
+
 static bool make_reports(struct worker *worker, unsigned reports)
 {
     if (reports == 0)
         return true;
-    double start = clock_now();
+    double start = seconds_at_work(worker);
     unsigned of_atoms = reports & ~bit(REPORT_THERMO);
     bool ok =
         (of_atoms == reports || report_thermo(worker)) && (of_atoms == 0 || report_atoms(worker, of_atoms));
-    worker->meter.load.output_seconds += clock_now() - start;
+    worker->meter.load.output_seconds += seconds_at_work(worker) - start;
     return ok;
 }
 

@@ -8,10 +8,8 @@ static const double SMOOTHING_SECONDS = 2, FIRST_IMBALANCE_INTERVAL = 0.5;
 
 enum { MOST_HISTORY = 240 };
 
-void figures_add_load(struct run *run, int task, const struct load *load, const int64_t *tally)
+static void add_load(struct load *total, const struct load *load)
 {
-    struct figures *figures = &run->figures;
-    struct load *total = &figures->total;
     total->seconds += load->seconds;
     total->waited += load->waited;
     total->cpu += load->cpu;
@@ -20,6 +18,24 @@ void figures_add_load(struct run *run, int task, const struct load *load, const 
     total->output_seconds += load->output_seconds;
     total->messages += load->messages;
     total->bytes += load->bytes;
+}
+
+void figures_begin_epoch(struct run *run)
+{
+    struct figures *figures = &run->figures;
+    if (figures->first_step_at == 0) {
+        figures->first_step_at = clock_now();
+        terminal_show_layout(run);
+    }
+    figures->last_step_at = 0;
+    figures->of_epoch = (struct load){0};
+}
+
+void figures_add_load(struct run *run, int task, const struct load *load, const int64_t *tally)
+{
+    struct figures *figures = &run->figures;
+    add_load(&figures->total, load);
+    add_load(&figures->of_epoch, load);
     for (int i = 0; i < TALLY_COUNT; i++)
         figures->tally[i] += tally[i];
     if (task != 0 || load->steps == 0 || load->seconds <= 0)
