@@ -95,8 +95,18 @@ struct shares {
     double waiting, output, saving, off_processor;
 };
 
-static const char *advice(const struct run *run, struct shares shares)
+static struct shares shares_of(const struct load *load)
 {
+    return (struct shares){.waiting = load->waited / load->seconds,
+                           .output = load->output_seconds / load->seconds,
+                           .saving = (load->replica_seconds + load->checkpoint_seconds) / load->seconds,
+                           .off_processor = 1 - load->cpu / load->seconds};
+}
+
+/* On the last layout, since the balancer may have mended what was wrong with the others. */
+static const char *advice(const struct run *run)
+{
+    struct shares shares = shares_of(&run->figures.of_epoch);
     const double noticeable = 0.15, uneven = 1.15;
     const struct coordinator *c = run->coordinator;
     if (run->options->verify > noticeable)
@@ -121,17 +131,13 @@ static const char *advice(const struct run *run, struct shares shares)
 
 static void show_time_spent(struct run *run)
 {
-    const struct load *total = &run->figures.total;
-    struct shares shares = {.waiting = total->waited / total->seconds,
-                            .output = total->output_seconds / total->seconds,
-                            .saving = (total->replica_seconds + total->checkpoint_seconds) / total->seconds,
-                            .off_processor = 1 - total->cpu / total->seconds};
+    struct shares shares = shares_of(&run->figures.total);
     terminal_say(run,
                  "time: %.0f%% computing, %.0f%% waiting, %.0f%% output, %.1f%% replicas and checkpoints",
                  100 * fmax(0, 1 - shares.waiting - shares.output - shares.saving), 100 * shares.waiting,
                  100 * shares.output, 100 * shares.saving);
-    if (figures_loop_seconds(run) >= SHORTEST_TO_JUDGE)
-        terminal_say(run, "%s", advice(run, shares));
+    if (run->figures.of_epoch.seconds >= SHORTEST_TO_JUDGE)
+        terminal_say(run, "%s", advice(run));
 }
 
 void terminal_sum_up(struct run *run)
