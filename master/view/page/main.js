@@ -28,8 +28,9 @@ let about = null;
 const drawn = new Map();
 
 const statusLoop = new Loop(followStatus, statusRest, () => true);
-const attention = new Attention(document.body, () => isReport || statusLoop.now());
-const plotLoop = new Loop(followFiles, () => isReport ? Infinity : PLOT_MILLISECONDS, () => performance.now() < 5000);
+const plotLoop = new Loop(followFiles, () => isReport ? Infinity : PLOT_MILLISECONDS, () => attention.isPaid());
+/** @type {Attention} */
+const attention = new Attention(document.body, () => isReport || [statusLoop, plotLoop].forEach(loop => loop.now()));
 const atoms = new AtomsPanel();
 const commands = new Commands(() => statusLoop.now());
 const thermo = new ThermoPanel(() => plotLoop.now());
