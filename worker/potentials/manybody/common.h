@@ -37,8 +37,8 @@ static inline void choose_quanta(const struct job *job, struct domain *domain, d
     domain->quanta.energy = scale * PICK(0x1p30, 0x1p42);
 }
 
-/* No narrow sum of forces can wrap while each term stays below this. The wide path gives the same sum, so it may
- * depend on the lists. */
+/* No narrow sum of forces can wrap while each term stays below this. The wide path gives the same sum, so it
+ * may depend on the lists. */
 static inline real narrow_limit(const uint32_t *terms, size_t slots)
 {
     uint32_t most = 1;
@@ -53,6 +53,12 @@ static inline bool offsets_fit(struct domain *domain)
     if (domain->clusters > most)
         domain_fail(domain, "one task holds more than %zu atoms and ghosts; use more tasks", most * CLUSTER);
     return domain->clusters <= most;
+}
+
+/* For a stream that comes from a far cache, in a loop too long for the processor to look ahead by itself. */
+INLINE void fetch_ahead(const void *at)
+{
+    __builtin_prefetch((const void *)((uintptr_t)at + 1024)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static inline size_t slot_of(int32_t offset)

@@ -99,6 +99,7 @@ INLINE bool look_up(const struct eam *self, const struct domain *domain, struct 
         const vec t = *(const vec *)&round.t[k], over_r = *(const vec *)&round.inverse[k];
         const vec over_quanta = over_r * to_length;
         vec value[3], by_t[3];
+        UNROLL for (int f = R_PHI; f <= RHO_AT_I + alloy; f++) if (slopes) fetch_ahead(out.slope[f] + k);
         eam_look_up(rows, round.row + k, t, slopes ? R_PHI : RHO_AT_I, RHO_AT_I + alloy, value, by_t);
         if (slopes) {
             const vec phi = value[R_PHI] * over_r;

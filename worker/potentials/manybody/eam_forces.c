@@ -7,8 +7,9 @@ struct tile_forces {
 };
 
 /* Adds the wide forces and the shares of the virial, and zeroes the former. */
-static __attribute__((cold, noinline)) void add_singly(struct domain *domain, struct tile_forces *tile, size_t own,
-                                                 size_t other, unsigned lanes, unsigned wide)
+static __attribute__((cold, noinline)) void add_singly(struct domain *domain, struct tile_forces *tile,
+                                                       size_t own, size_t other, unsigned lanes,
+                                                       unsigned wide)
 {
     const double to_energy = domain->quanta.energy / (domain->quanta.force * domain->quanta.length);
     const bool shares = domain->detail == DETAIL_SHARES;
@@ -32,6 +33,7 @@ static __attribute__((cold, noinline)) void add_singly(struct domain *domain, st
 /* The slope of the energy by each lane's distance, over that distance. */
 INLINE vec total_slope(const struct packed *at, size_t pair, unsigned lanes, vec own, vec other, bool alloy)
 {
+    UNROLL for (int f = R_PHI; f <= RHO_AT_I + alloy; f++) fetch_ahead(at->slope[f] + pair);
     const vec by_phi = unpack_reals(at->slope[R_PHI] + pair, lanes);
     const vec at_i = unpack_reals(at->slope[RHO_AT_I] + pair, lanes);
     if (!alloy)
@@ -48,20 +50,22 @@ INLINE void add_rows(const struct eam *self, struct domain *domain, const struct
     const quad *embedding = (const quad *)self->embedding_slope;
     union forces *sums = domain->force;
     const vec limit2 = splat(self->narrow_force * self->narrow_force);
-    /* A tile's forces are summed one turn late, which shortens the chain that the processor has to overlap. */
+    /* A tile's forces are summed one turn late, which shortens the chain that the processor has to overlap.
+     */
     union forces *late_to = sums;
     uvec late[3] = {{0}};
     size_t tile = 0, pair = 0;
     for (const struct packed_row *row = at.row, *last = end->row; row < last; row++) {
         const size_t own = row->own;
         const struct strip atoms = load_strip(&place[cluster_of(own)], strip_of(own));
-        const vec own_slope = (vec)one_to_a_quad((const ufix *)&embedding[cluster_of(own)], strip_of(own) * QUADS);
+        const vec own_slope =
+            (vec)one_to_a_quad((const ufix *)&embedding[cluster_of(own)], strip_of(own) * QUADS);
         uvec on_own[3] = {{0}};
         for (const size_t stop = tile + row->tiles; tile < stop; tile++) {
             const size_t other = at.other[tile];
             const unsigned lanes = at.lanes[tile];
-            const vec slope =
-                total_slope(&at, pair, lanes, own_slope, (vec)in_every_quad(*TAGGED(embedding, other)), alloy);
+            const vec slope = total_slope(&at, pair, lanes, own_slope,
+                                          (vec)in_every_quad(*TAGGED(embedding, other)), alloy);
             pair += (size_t)__builtin_popcount(lanes);
             vec apart[3], force[3];
             separate(&atoms, TAGGED(place, other), apart);

@@ -317,6 +317,10 @@ INLINE void pack_round(struct three_body *self, const struct domain *domain, siz
     const void *place = domain->place;
     uint32_t *keep = self->keep, *end = self->end;
     for (size_t v = 0; v < vectors; v++) {
+        fetch_ahead(list + v * LANES);
+        fetch_ahead(centres + v * QUADS);
+        if (alloy)
+            fetch_ahead(cutoffs2 + v * LANES);
         const uvec centre = load_quads(place, centres + v * QUADS, 1), origin[3] = {{0}};
         uvec d[4];
         UNROLL for (int k = 0; k < 4; k++) d[k] = load_quads(place, list + v * LANES + k, 4) - centre;
