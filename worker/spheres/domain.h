@@ -29,7 +29,7 @@ struct tuning {
     float range;         /* spheres can meet only if their centres, of shell or cell, are this close */
     double largest_size; /* of `rules`, until which all this holds */
     double diameter;     /* the largest, at that size */
-    double free_time;    /* an estimate, between one sphere's collisions */
+    double free_path;    /* an estimate, between one sphere's collisions */
     struct grid_request grid;
 };
 
@@ -162,9 +162,9 @@ INLINE struct plan *plan_of(const struct domain *domain, uint32_t slot)
 }
 
 /* Every sphere, with the copies and the dummies of vacant slots. */
-#define FOR_EACH_SPHERE(s, domain) \
-    for (struct sphere *s = sphere_of(domain, 1), *end_of_##s = sphere_of(domain, (domain)->slots); s < end_of_##s; \
-         s = (struct sphere *)((uint8_t *)s + (domain)->record_size))
+#define FOR_EACH_SPHERE(s, domain)                                                                  \
+    for (struct sphere *s = sphere_of(domain, 1), *end_of_##s = sphere_of(domain, (domain)->slots); \
+         s < end_of_##s; s = (struct sphere *)((uint8_t *)s + (domain)->record_size))
 
 INLINE u32x4 to_fixed(const struct tuning *tuning, f64x4 displacement)
 {

@@ -10,8 +10,13 @@
 
 /* An error travels inwards by a diameter with each collision of a chain, so a window is a small part of the
  * time between one sphere's collisions, and the halo is some diameters wide. */
-#define WINDOW_FREE_TIMES 0.15
+#define SHORTEST_WINDOW 0.02
+#define LONGEST_WINDOW 0.15
 #define HALO_DIAMETERS 3.4
+/* Shorter windows fall far less often, so one holds only enough of a task's collisions to pay for its
+ * messages. */
+#define COLLISIONS_IF_NEAR 2500.0
+#define COLLISIONS_IF_FAR 25000.0
 /* So many windows at the thermal speed cross the halo, which leaves room for the fastest sphere. */
 #define WINDOWS_A_CROSSING 25.0
 /* What a window that falls does to the halo's width and the next window's length, and how they recover. */
@@ -30,7 +35,8 @@ struct fix {
 struct halo {
     double widening, shortening;
     double recent_collisions, recent_time; /* in the run's units */
-    bool has_fallen;                       /* since the last load */
+    bool spans_network;
+    bool has_fallen; /* since the last load */
     struct members members;
     struct bytes out[MAX_TASKS], in[MAX_TASKS]; /* by peer */
     /* By slot: a copy's history less its owner's, as sums of hashes. It is 0 between windows. */
@@ -277,11 +283,17 @@ static void commit_window(struct sphere_system *system)
 static int64_t window_ticks(const struct sphere_system *system)
 {
     const struct halo *halo = system->halo;
-    double spheres = (double)system->setup->job->atom_count, free_time = system->domain.tuning.free_time;
-    if (halo->recent_time > 0)
-        free_time = spheres * halo->recent_time / time_unit(system) / (2 * halo->recent_collisions + 1);
+    double spheres = (double)system->setup->job->atom_count;
+    double free_time = system->domain.tuning.free_path / system->speed;
+    /* A measured lull is not trusted: a lattice has no collisions at first, and then all at once. */
+    if (halo->recent_collisions > 0)
+        free_time =
+            fmin(free_time, spheres * halo->recent_time / time_unit(system) / (2 * halo->recent_collisions));
     double crossing = halo->members.territory.width / halo->widening / system->speed;
-    double length = fmin(WINDOW_FREE_TIMES * free_time, crossing / WINDOWS_A_CROSSING) * halo->shortening;
+    double wanted =
+        (halo->spans_network ? COLLISIONS_IF_FAR : COLLISIONS_IF_NEAR) * team_size(system->setup->team);
+    double free_times = fmin(fmax(2 * wanted / spheres, SHORTEST_WINDOW), LONGEST_WINDOW);
+    double length = fmin(free_times * free_time, crossing / WINDOWS_A_CROSSING) * halo->shortening;
     return (int64_t)fmin(length / TICK, (double)CLOCK_PERIOD) + 1;
 }
 
@@ -322,12 +334,13 @@ bool halo_run_window(struct sphere_system *system, int64_t end, struct verdict *
     compare_histories(halo, domain);
     stands = stands && brick_is_untouched(halo, domain, start);
 
-    int64_t worst[] = {!stands, domain->trouble};
+    struct team *team = system->setup->team;
+    int64_t worst[] = {!stands, domain->trouble, team_self(team) != 0 && !team_is_near(team, 0)};
     __int128 totals[] = {domain->sums[SUM_COLLISIONS] - old_sums[SUM_COLLISIONS], domain_moves(domain)};
-    if (!team_reduce(system->setup->team,
-                     (struct reduction){worst, COUNT_OF(worst), totals, COUNT_OF(totals)}))
+    if (!team_reduce(team, (struct reduction){worst, COUNT_OF(worst), totals, COUNT_OF(totals)}))
         return false;
     *verdict = (struct verdict){!worst[0], (enum trouble)worst[1], (int64_t)totals[1]};
+    halo->spans_network = worst[2];
     learn(system, verdict, (double)totals[0], ticks);
     if (verdict->stands) {
         commit_window(system);

@@ -122,7 +122,7 @@ void tune_search(struct sphere_system *system, double largest_size)
         .range = (float)range,
         .largest_size = largest_size,
         .diameter = diameter,
-        .free_time = free_path / system->speed,
+        .free_path = free_path,
         .grid = {dimensions, job->potential.cells == CELLS_STAGGERED, 1.0001 * range, width}};
     choose_coordinates(system, farthest);
     system->domain.common_radius = census->largest / 2;
