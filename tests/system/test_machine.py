@@ -207,6 +207,14 @@ def test_attach_survives_a_dead_daemon_and_a_killed_master_leaves_no_task(steadm
     wait_until(lambda: users_pvm.tasks() == 0, "its tasks to end", 30)
 
 
+def test_attach_fails_and_can_be_resumed_when_the_users_own_daemon_ends(steadmd, users_pvm):
+    run = steadmd.start(busy_job(ENDLESS, cells=4), "--attach", env=users_pvm.env)
+    run.wait_for_step()
+    users_pvm.console("halt")
+    assert "cannot start PVM on first" in run.wait(expect=1).stderr
+    assert steadmd.start(run.run_file, out=run.path).wait_for_event("resumed")
+
+
 def test_attach_without_a_pvm_is_refused(steadmd, scratch):
     run = steadmd.run(argon(), "--attach", env={"PVM_TMP": str(scratch)}, expect=2)
     assert run.stderr.count("\n") == 1 and "start one with `pvm`" in run.stderr
