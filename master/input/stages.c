@@ -79,8 +79,10 @@ static bool read_thermostat(const struct loader *load, const struct node *node, 
                                                                            : NULL;
     if (needs_heat != NULL && fmin(stage->temperature[0], stage->temperature[1]) == 0)
         return refuse(temperature, "%s a `temperature` above 0", needs_heat);
+    /* Langevin's time is that of a velocity. The kinetic energy relaxes twice as fast. */
+    int usual_steps = THERMOSTAT_STEPS * (stage->thermostat == THERMOSTAT_LANGEVIN ? 2 : 1);
     if (!hard)
-        return read_coupling_time(node, "tau", THERMOSTAT_STEPS, stage->timestep, &stage->tau);
+        return read_coupling_time(node, "tau", usual_steps, stage->timestep, &stage->tau);
     return node_find(node, "tau") == NULL ||
            refuse(node_find(node, "tau"), "hard spheres are thermostatted at every step; remove `tau`");
 }
