@@ -11,6 +11,7 @@
 #include "common/memory.h"
 #include "master/output/final.h"
 #include "master/output/writer.h"
+#include "master/store/durable.h"
 
 static const struct writer_type *const types[] = {
     &thermo_writer,   &xyz_writer, &dump_writer, &dcd_writer,
@@ -118,24 +119,12 @@ bool results_flush(struct results *results, struct error *err)
     return true;
 }
 
-/* A new or renamed file is durable only once its folder is. */
-static bool sync_folder(const char *folder, struct error *err)
-{
-    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    /* Some network file systems cannot sync a folder, and say so with EINVAL. */
-    bool ok = (descriptor >= 0 && (fsync(descriptor) == 0 || errno == EINVAL)) ||
-              error_system(err, "cannot sync %s", folder);
-    if (descriptor >= 0)
-        close(descriptor);
-    return ok;
-}
-
 bool results_sync(struct results *results, struct error *err)
 {
     for (int i = 0; i < WRITER_COUNT; i++)
         if (!result_file_sync(&results->writers[i].file, err))
             return false;
-    return sync_folder(results->folder, err);
+    return durable_sync_folder(results->folder, err);
 }
 
 bool results_add(struct results *results, const struct report *report, struct error *err)
@@ -146,7 +135,7 @@ bool results_add(struct results *results, const struct report *report, struct er
     /* The final files come last, so a run that has them has everything. */
     return report->kind != REPORT_FINAL ||
            (results_sync(results, err) && final_write(results->folder, results->job, report, err) &&
-            sync_folder(results->folder, err));
+            durable_sync_folder(results->folder, err));
 }
 
 bool results_have_final(const struct results *results)

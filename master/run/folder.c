@@ -9,6 +9,7 @@
 
 #include "common/memory.h"
 #include "master/run/run.h"
+#include "master/store/durable.h"
 #include "master/view/fields.h"
 
 #define REMEDY "; move it away, or give another --out"
@@ -27,8 +28,7 @@ static bool make_folders(const char *folder, struct error *err)
     bool ok = true;
     for (char *slash = strchr(path + 1, '/'); ok && slash != NULL; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        ok =
-            mkdir(path, 0777) == 0 || errno == EEXIST || error_system(err, "cannot make the folder %s", path);
+        ok = durable_make_folder(path, err);
         *slash = '/';
     }
     free(path);

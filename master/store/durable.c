@@ -14,22 +14,32 @@ static bool cannot_write(const struct durable *file, struct error *err)
     return error_system(err, "cannot write a checkpoint in %s", file->folder);
 }
 
-static bool sync_folder(const char *path)
+bool durable_sync_folder(const char *path, struct error *err)
 {
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return false;
-    /* Some network file systems cannot sync a folder, and need not. */
-    bool ok = fsync(folder) == 0 || errno == EINVAL;
-    close(folder);
+    /* Some network file systems cannot sync a folder, and need not. Nobody can sync one that they may only write. */
+    bool ok = (folder >= 0 ? fsync(folder) == 0 || errno == EINVAL : errno == EACCES) ||
+              error_system(err, "cannot sync %s", path);
+    if (folder >= 0)
+        close(folder);
+    return ok;
+}
+
+bool durable_make_folder(const char *path, struct error *err)
+{
+    if (mkdir(path, 0777) != 0)
+        return errno == EEXIST || error_system(err, "cannot make the folder %s", path);
+    char *parent = text_new("%s/..", path);
+    bool ok = durable_sync_folder(parent, err);
+    free(parent);
     return ok;
 }
 
 bool durable_begin(struct durable *file, const char *parent, const char *name, struct error *err)
 {
     *file = (struct durable){.folder = text_new("%s/%s", parent, name), .descriptor = -1};
-    if (mkdir(file->folder, 0777) == 0 ? !sync_folder(parent) : errno != EEXIST)
-        return cannot_write(file, err);
+    if (!durable_make_folder(file->folder, err))
+        return false;
     file->temporary = text_new("%s/.unfinished", file->folder);
     unlink(file->temporary);
     file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -65,9 +75,9 @@ bool durable_copy(struct durable *file, const struct durable *from, struct error
 
 bool durable_finish(struct durable *file, const char *path, struct error *err)
 {
-    return (fdatasync(file->descriptor) == 0 && rename(file->temporary, path) == 0 &&
-            sync_folder(file->folder)) ||
-           cannot_write(file, err);
+    if (fdatasync(file->descriptor) != 0 || rename(file->temporary, path) != 0)
+        return cannot_write(file, err);
+    return durable_sync_folder(file->folder, err);
 }
 
 void durable_end(struct durable *file)

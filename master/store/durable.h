@@ -4,6 +4,11 @@
 
 #include "common/error.h"
 
+/* A new or renamed file survives a power cut only once its folder is synced. */
+bool durable_sync_folder(const char *path, struct error *err);
+/* Unless it exists. Its parent has to. */
+bool durable_make_folder(const char *path, struct error *err);
+
 /* All zeros is one that has not begun. */
 struct durable {
     char *folder, *temporary;
