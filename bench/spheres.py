@@ -24,6 +24,19 @@ def peer(case: Case) -> Trial:
     return take
 
 
+def staggering() -> list[Row]:
+    """Soran and Sevilgen's experiment: a gas between walls, searched by cells alone."""
+    def search(count: int, per_cell: int, cells: str) -> Trial:
+        case = hard_spheres(0, 0.05, 400_000 // count).but(
+            atoms={"random": count, "packing": 0.05, "species": "A"}, boundary="wall",
+            potential={"type": "hard-spheres", "cells": cells, "spheres_per_cell": per_cell})
+        return trial(steadmd(), case, COLLISIONS, who=f"steadmd, {cells}")
+
+    return [Row(f"staggered-{count}-{per_cell}-a-cell", COLLISIONS, search(count, per_cell, "staggered"),
+                [search(count, per_cell, "plain")])
+            for count in (1000, 2000, 4000) for per_cell in (1, 2, 4, 8, 16)]
+
+
 def rows() -> list[Row]:
     table = []
     for packing, (bar, steps) in PACKINGS.items():

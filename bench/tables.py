@@ -111,7 +111,8 @@ def ten_million() -> list[Row]:
 
 def all_tables() -> dict[str, list[Row]]:
     return {
-        "headline": headline(), "many-body": many_body(), "spheres": spheres.rows(), "ensembles": ensembles(),
+        "headline": headline(), "many-body": many_body(), "spheres": spheres.rows(),
+        "staggering": spheres.staggering(), "ensembles": ensembles(),
         "examples": examples.rows(), "faults": live.fault_rows(), "systems": systems(), "files": files.rows(),
         "checkpoints": live.million_rows(), "dashboard": dashboard.rows(),
         "balance": balance.rows(), "network": network.rows(), "scaling": scaling(), "ten-million": ten_million(),

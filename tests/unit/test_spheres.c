@@ -5,6 +5,7 @@
 
 #include "common/maths.h"
 #include "common/memory.h"
+#include "common/random.h"
 #include "tests/support/spheres.h"
 #include "tests/unit/suites.h"
 
@@ -77,6 +78,52 @@ START_TEST(tasks_cells_and_restarts_change_no_bit)
     input_free(&usual);
     input_free(&other[0]);
     input_free(&other[1]);
+}
+END_TEST
+
+static int pick(struct random_stream *stream, int count)
+{
+    return (int)(random_bits(stream) % (uint64_t)count);
+}
+
+static char *random_system(struct random_stream *stream)
+{
+    static const char *const stages[] = {"nve, steps: 9", "nvt, steps: 9, temperature: [3, 0.01]",
+                                         "nvt, steps: 9, temperature: 1, thermostat: redraw",
+                                         "grow, packing: 0.4, rate: 0.1"};
+    static const char *const boundaries[] = {"periodic", "wall"};
+    static const double packings[] = {0.003, 0.05, 0.15, 0.22};
+    bool is_flat = pick(stream, 3) == 0;
+    int draw[9], counts[] = {2, 2, 2, 4, 4, 25, 3, 3, 3};
+    for (size_t k = 0; k < COUNT_OF(draw); k++)
+        draw[k] = pick(stream, counts[k]);
+    return text_new("seed: %d\ndimensions: %d\nboundary: [%s, %s%s%s]\ntimestep: %g\nstages: [{type: %s}]\n"
+                    "atoms: {lattice: %s, cells: [%d, %d%s], packing: %g, species: {A: 0.5, B: 0.5}}\n"
+                    "species: {A: {mass: %d}, B: {mass: 1, diameter: %g}}",
+                    pick(stream, 1000), 3 - is_flat, boundaries[draw[0]], boundaries[draw[1]],
+                    is_flat ? "" : ", ", is_flat ? "" : boundaries[draw[2]], 0.05 / packings[draw[3]],
+                    stages[draw[4]], is_flat ? "square" : "fcc", (4 + draw[5]) * (1 + is_flat),
+                    (3 + draw[6]) * (is_flat ? 4 : 1), is_flat ? "" : ", 3", packings[draw[3]],
+                    1 + 20 * draw[7], 1 - 0.1 * draw[8]);
+}
+
+START_TEST(random_systems_have_the_same_bytes_on_any_tasks)
+{
+    struct random_stream stream = random_stream(_i, RANDOM_SAMPLE, 0, 0);
+    char *changes = random_system(&stream);
+    struct input one = load_spheres(changes), many = load_spheres(changes);
+    struct sphere_way way = {.tasks = 2 + pick(&stream, 7)};
+    way.cells = pick(&stream, 3);
+    way.spheres_per_cell = pick(&stream, 4) == 0;
+    way.simd = SIMD_AVX2 + pick(&stream, 2);
+    struct thermo expected = run_spheres(&one, USUAL_WAY, 9).thermo,
+                  found = run_spheres(&many, way, 9).thermo;
+    ck_assert_msg(digest(&one) == digest(&many), "%d tasks differ on\n%s", way.tasks, changes);
+    ck_assert_mem_eq(&found, &expected, sizeof found);
+    ck_assert_double_lt(deepest_overlap(&one), 1e-9);
+    input_free(&one);
+    input_free(&many);
+    free(changes);
 }
 END_TEST
 
@@ -318,6 +365,7 @@ END_TEST
 SUITE(spheres)
 {
     tcase_add_loop_test(tests, tasks_cells_and_restarts_change_no_bit, 0, COUNT_OF(systems));
+    tcase_add_loop_test(tests, random_systems_have_the_same_bytes_on_any_tasks, 0, 16);
     tcase_add_test(tests, windows_that_fall_are_redone);
     tcase_add_test(tests, the_timestep_changes_no_collision);
     tcase_add_test(tests, steps_shorter_than_a_tick_add_up);

@@ -26,7 +26,6 @@ struct tuning {
     bool alike;          /* see struct pairing */
     float skin, lead;    /* a shell's radius, and the part of it by which its centre is ahead of the sphere */
     float margin;        /* more than any rounding in the filter, as a length */
-    float range;         /* spheres can meet only if their centres, of shell or cell, are this close */
     double largest_size; /* of `rules`, until which all this holds */
     double diameter;     /* the largest, at that size */
     double free_path;    /* an estimate, between one sphere's collisions */

@@ -38,8 +38,10 @@ static void draw_stencil(struct grid *grid, bool shifted)
 
 void grid_open(struct grid *grid, const struct grid_request *request)
 {
-    *grid = (struct grid){
-        .cells = {1, 1, 1, 1}, .staggered = request->staggered, .across = request->dimensions - 1, .blocks = 1};
+    *grid = (struct grid){.cells = {1, 1, 1, 1},
+                          .staggered = request->staggered,
+                          .across = request->dimensions - 1,
+                          .blocks = 1};
     for (int axis = 0; axis < request->dimensions; axis++) {
         const struct grid_span *span = &request->span[axis];
         int cells = grid->cells[axis] = cells_along(request, span, axis == grid->across);
@@ -56,12 +58,15 @@ void grid_open(struct grid *grid, const struct grid_request *request)
     TABLE_GROW(grid->length, grid->blocks);
     TABLE_GROW(grid->block, grid->block_room);
     TABLE_GROW(grid->next, grid->block_room);
+    if (request->has_sizes)
+        TABLE_GROW(grid->radius, grid->block_room);
 }
 
 void grid_close(struct grid *grid)
 {
     table_free(grid->length);
     table_free(grid->block);
+    table_free(grid->radius);
     table_free(grid->next);
     *grid = (struct grid){0};
 }
@@ -73,6 +78,8 @@ uint32_t grid_extend(struct grid *grid, uint32_t last)
             grid->block_room *= 2;
             TABLE_GROW(grid->block, grid->block_room);
             TABLE_GROW(grid->next, grid->block_room);
+            if (grid->radius != NULL)
+                TABLE_GROW(grid->radius, grid->block_room);
         }
         grid->spare = (uint32_t)grid->blocks++;
     }

@@ -36,15 +36,16 @@ struct grid {
     /* Cell c is a chain of blocks that begins with block c. Only its last block has empty places. */
     uint32_t *length; /* by cell */
     struct block *block;
-    uint32_t *next; /* by block; 0 at the end */
-    uint32_t spare; /* a chain of empty blocks */
+    float (*radius)[8]; /* by block; NULL unless the points have sizes */
+    uint32_t *next;     /* by block; 0 at the end */
+    uint32_t spare;     /* a chain of empty blocks */
     size_t blocks, block_room;
 };
 
 /* Lengths are in the engine's units. */
 struct grid_request {
     int dimensions;
-    bool staggered;
+    bool staggered, has_sizes;
     double range, width; /* a cell is as near `width` as `range` and the layout allow */
     struct grid_span {
         uint32_t middle;
@@ -90,7 +91,8 @@ INLINE uint32_t grid_cell(const struct grid *grid, const struct grid_place *plac
     return (uint32_t)((place->at[2] * grid->cells[1] + place->at[1]) * grid->cells[0] + place->at[0]);
 }
 
-INLINE int grid_cells_around(const struct grid *grid, const struct grid_place *place, int32_t out[STENCIL_ROOM])
+INLINE int grid_cells_around(const struct grid *grid, const struct grid_place *place,
+                             int32_t out[STENCIL_ROOM])
 {
     const struct stencil *stencil = &grid->stencil[place->shifted];
     int found = 0;
@@ -108,7 +110,7 @@ INLINE int grid_cells_around(const struct grid *grid, const struct grid_place *p
     return found;
 }
 
-INLINE void grid_enter(struct grid *grid, uint32_t cell, int32_t slot, u32x4 x)
+INLINE void grid_enter(struct grid *grid, uint32_t cell, int32_t slot, u32x4 x, float radius)
 {
     uint32_t last = cell, length = grid->length[cell]++, lane = length % 8;
     while (grid->next[last] != 0)
@@ -120,6 +122,8 @@ INLINE void grid_enter(struct grid *grid, uint32_t cell, int32_t slot, u32x4 x)
     for (int axis = 0; axis < 3; axis++)
         block->x[axis][lane] = x[axis];
     block->slot[lane] = slot;
+    if (grid->radius != NULL)
+        grid->radius[last][lane] = radius;
 }
 
 /* The cell's last point fills the gap. */
@@ -138,6 +142,8 @@ INLINE void grid_leave(struct grid *grid, uint32_t cell, int32_t slot)
         gap->x[axis][lane] = tail->x[axis][end];
     gap->slot[lane] = tail->slot[end];
     tail->slot[end] = 0;
+    if (grid->radius != NULL)
+        grid->radius[holder][lane] = grid->radius[last][end];
     if (UNLIKELY(end == 0 && length > 0)) {
         grid->next[before_last] = 0;
         grid->next[last] = grid->spare;

@@ -88,12 +88,14 @@ void tune_search(struct sphere_system *system, double largest_size)
     int dimensions = system->dimensions;
     double share = box_size(system) / (double)job->atom_count, diameter = census->largest * largest_size;
     double packing = census->volume * power(largest_size, dimensions) / box_size(system);
+    double mean_diameter = root(packing * share * 2 * dimensions / PI, dimensions);
+    bool alike = census->largest == census->smallest && job->species_count == 1 && system->growth == NULL;
 
     double per_cell = job->potential.spheres_per_cell;
-    double skin = ldexp(best_skin(diameter, share, dimensions), -system->crowding);
+    double skin = ldexp(best_skin(mean_diameter, share, dimensions), -system->crowding);
     if (job->atom_count > MANY_SPHERES && packing > DENSE_PACKING)
         skin *= LEAN_SKIN;
-    bool has_lists = per_cell == 0 && (system->crowding == 0 || skin > THINNEST_SKIN * diameter);
+    bool has_lists = per_cell == 0 && (system->crowding == 0 || skin > THINNEST_SKIN * mean_diameter);
     double width = cell_width(
         system, share * (has_lists ? LEAST_SPHERES_A_LIST_CELL : fmax(per_cell, 1 / MOST_CELLS_A_SPHERE)));
     /* Without lists a shell only bounds a flight, and should seldom end one before the cell does. */
@@ -109,21 +111,19 @@ void tune_search(struct sphere_system *system, double largest_size)
     double margin = sqrt(least * least + FILTER_ERROR * farthest * farthest) - least +
                     8 * 0x1p-32 * (longest + 3 * farthest);
     double range = diameter + (has_lists ? 2 * skin : 0) + 4 * margin;
-    double mean_diameter = root(packing * share * 2 * dimensions / PI, dimensions);
     double free_path = sqrt(PI) * mean_diameter / (2 * dimensions * excess_pressure(packing, dimensions));
     free_path = fmin(packing > 0 ? free_path : INFINITY, 1e3 * skin);
 
     *tuning = (struct tuning){
         .has_lists = has_lists,
-        .alike = census->largest == census->smallest && job->species_count == 1 && system->growth == NULL,
+        .alike = alike,
         .skin = (float)skin,
         .lead = has_lists ? (float)fmin(1.2 * free_path / skin + 0.1, 0.9) : 0,
         .margin = (float)margin,
-        .range = (float)range,
         .largest_size = largest_size,
         .diameter = diameter,
         .free_path = free_path,
-        .grid = {dimensions, job->potential.cells == CELLS_STAGGERED, 1.0001 * range, width}};
+        .grid = {dimensions, job->potential.cells == CELLS_STAGGERED, !alike, 1.0001 * range, width}};
     choose_coordinates(system, farthest);
     system->domain.common_radius = census->largest / 2;
     system->domain.interval = 0.75 / (1 / free_path + 1 / (has_lists ? 2 * skin : width / 2)) / system->speed;

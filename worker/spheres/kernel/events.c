@@ -292,7 +292,7 @@ static void index_all(struct domain *d)
 {
     for (int i = 1; i < d->slots; i++) {
         centre_shell(d, i);
-        grid_enter(&d->grid, cell_of(d, i), i, centre_of(d, i));
+        enter_cell(d, i, cell_of(d, i));
     }
     for (int i = 1; d->tuning.has_lists && i < d->slots && d->trouble == TROUBLE_NONE; i++) {
         int32_t found[LIST_BUFFER];

@@ -91,8 +91,18 @@ INLINE int search_cells(struct domain *d, int i, int32_t cells[STENCIL_ROOM])
     return count;
 }
 
-/* The sphere itself is among them if it is in a cell. `found` is padded with zeros. */
-static int find_neighbours(struct domain *d, int i, int32_t found[LIST_BUFFER])
+/* The radius at the largest size, and the shell's. Two spheres are neighbours if these reach each other. */
+INLINE float shell_reach(const struct domain *d, int i, bool alike)
+{
+    return (float)(radius_of(d, i, alike) * d->tuning.largest_size) + d->tuning.skin + 2 * d->tuning.margin;
+}
+
+INLINE void enter_cell(struct domain *d, int i, uint32_t cell)
+{
+    grid_enter(&d->grid, cell, i, centre_of(d, i), shell_reach(d, i, d->tuning.alike));
+}
+
+INLINE int sift_cells(struct domain *d, int i, int32_t found[LIST_BUFFER], bool alike)
 {
     const struct block *blocks = d->grid.block;
     const uint32_t *next = d->grid.next;
@@ -105,7 +115,7 @@ static int find_neighbours(struct domain *d, int i, int32_t found[LIST_BUFFER])
     }
     u32x4 centre = centre_of(d, i);
     f32x4 unit = *(const f32x4 *)d->tuning.from_fixed;
-    float range = d->tuning.range;
+    float reach = shell_reach(d, i, alike);
     for (size_t k = 0; k < end; k++) {
         uint32_t number = (uint32_t)queue[k % STENCIL_ROOM], more = next[number];
         queue[end % STENCIL_ROOM] = (int32_t)more;
@@ -116,6 +126,7 @@ static int find_neighbours(struct domain *d, int i, int32_t found[LIST_BUFFER])
         for (int axis = 0; axis < 3; axis++)
             r[axis] = CONVERT((i32x8)(centre[axis] - *(const u32x8 *)block->x[axis]), f32x8) * unit[axis];
         i32x8 slot = *(const i32x8 *)block->slot;
+        f32x8 range = (alike ? all8(reach) : *(const f32x8 *)d->grid.radius[number]) + reach;
         i32x8 is_near = mad8(r[0], r[0], mad8(r[1], r[1], r[2] * r[2])) < range * range;
         length += (unsigned)pack8(found + length, slot, is_near & (slot > 0));
         if (UNLIKELY(length > LONGEST_LIST)) {
@@ -126,6 +137,12 @@ static int find_neighbours(struct domain *d, int i, int32_t found[LIST_BUFFER])
     }
     *(i32x8 *)(found + length) = (i32x8){0};
     return (int)length;
+}
+
+/* The sphere itself is among them if it is in a cell. `found` is padded with zeros. */
+static int find_neighbours(struct domain *d, int i, int32_t found[LIST_BUFFER])
+{
+    return d->tuning.alike ? sift_cells(d, i, found, true) : sift_cells(d, i, found, false);
 }
 
 INLINE void add_neighbour(struct domain *d, int i, int j)
@@ -144,7 +161,9 @@ INLINE void add_neighbour(struct domain *d, int i, int j)
 INLINE void remove_neighbour(struct domain *d, int i, int j)
 {
     int32_t *list = list_of(d, i);
-    int size = d->list_size, end = --d->list_length[i], last = list[end];
+    int end = --d->list_length[i], last = list[end];
+    /* A few vectors too many cost less than a loop whose end is mispredicted. */
+    int size = GREATER(end, LESSER(d->list_size, 32));
     for (int k = 0; k < size; k += 8) {
         i32x8 members = *(i32x8 *)(list + k);
         *(i32x8 *)(list + k) = members ^ ((members == j) & (j ^ last));
@@ -209,7 +228,7 @@ static uint32_t enter_shell(struct domain *d, int i)
     uint32_t cell = cell_of(d, i);
     if (d->tuning.has_lists)
         renew_list(d, i);
-    grid_enter(&d->grid, cell, i, centre_of(d, i));
+    enter_cell(d, i, cell);
     return cell;
 }
 
