@@ -118,7 +118,8 @@ struct assignment {
     int64_t alert_step; /* task 0 sends its journal there, and waits for the receipt */
     int64_t goal_step;  /* hold at this step, in this stage or a later one */
     int goal_stage;
-    bool trail; /* digest the positions after each step; a hold with a goal adds the atoms' digest */
+    bool trail; /* digest the positions after each step; a hold with a goal adds the state's and the atoms'
+                   digests */
 };
 
 void assignment_encode(const struct assignment *assignment, struct bytes *out);

@@ -69,10 +69,13 @@ static void order(struct coordinator *c, uint64_t gate)
 void order_next_gate(struct coordinator *c, bool staffed)
 {
     /* An audit ends by itself, and nothing in it may count before it is confirmed. */
-    if (c->awaited != 0 || c->audit.running)
+    if (c->awaited & GATE_HOLD || c->audit.running)
         return;
+    /* A hold finishes whatever is on its way. */
     if (c->stopping || (c->plan_is_new && staffed) || audit_is_due(c))
         order(c, GATE_HOLD);
+    else if (c->awaited != 0)
+        return;
     else if (save_is_due(c))
         order(c, GATE_SAVE | (c->tables.task_count > 1 ? GATE_REPLICATE : 0));
     else if (replica_is_due(c))
@@ -105,10 +108,19 @@ static void release_before(struct coordinator *c, int64_t number)
     order(c, GATE_RELEASE | (uint64_t)(uint32_t)number << RELEASE_SHIFT);
 }
 
+static void note_safe(struct coordinator *c, int64_t step)
+{
+    if (step <= c->safe_step)
+        return;
+    c->safe_step = step;
+    c->futile_epochs = 0;
+}
+
 void on_replica(struct coordinator *c, event_in event)
 {
     REQUIRE(event->number == c->taken.number);
     c->replica = c->taken;
+    note_safe(c, c->replica.step);
     c->replica_at = c->now;
     c->replica_seconds = event->seconds;
     c->awaited &= ~(uint64_t)GATE_REPLICATE;
@@ -127,6 +139,7 @@ static void leave_hold(struct coordinator *c)
         act_end(c, STATUS_STOPPED, "stopped");
     } else if (c->assignment.trail || audit_is_due(c) || (c->plan_is_new && staff_plan(c, chosen))) {
         c->held = c->taken;
+        note_safe(c, c->held.step);
         end_epoch(c);
     } else {
         c->phase = PHASE_STEPPING;
@@ -138,6 +151,7 @@ void on_saved(struct coordinator *c, event_in event)
 {
     c->disk_number = event->number;
     c->disk_step = event->step;
+    note_safe(c, event->step);
     c->saved_at = c->now;
     c->save_seconds = event->seconds;
     c->awaited &= ~(uint64_t)GATE_SAVE;

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,11 +10,14 @@
 /* Until they are measured. */
 static const double REPLICA_SECONDS_AN_ATOM = 25e-9, SAVE_SECONDS_AN_ATOM = 200e-9, SYNC_SECONDS = 5e-3;
 
+/* Whatever the faults are: a deadlock, say, or a daemon that runs out of memory. */
+enum { MOST_FUTILE_EPOCHS = 50 };
+
 struct coordinator *coordinator_new(struct policy policy, int64_t step, int64_t last_step, double now)
 {
     struct coordinator *c = allocate(1, sizeof *c);
     c->policy = policy;
-    c->step = c->first_step = c->disk_step = step;
+    c->step = c->first_step = c->disk_step = c->safe_step = step;
     c->last_step = last_step;
     c->now = c->started_at = c->saved_at = now;
     c->stop_deadline = INFINITY;
@@ -80,6 +84,13 @@ static void pursue_plan(struct coordinator *c)
 {
     if (c->stopping && can_stop_now(c)) {
         act_end(c, STATUS_STOPPED, "stopped");
+        return;
+    }
+    if (c->futile_epochs > MOST_FUTILE_EPOCHS) {
+        act_end(c, STATUS_FAILED,
+                "%d faults in a row have kept the run from getting past step %" PRId64
+                "; events.jsonl lists them",
+                c->futile_epochs, c->safe_step);
         return;
     }
     bool any_usable = tend_hosts(c);

@@ -70,6 +70,8 @@ struct coordinator {
     double now, started_at;
     int64_t step, last_step, first_step;
     int recoveries, migrations, disk_recoveries;
+    int futile_epochs; /* broken since a snapshot of a later step than `safe_step` counted */
+    int64_t safe_step;
     bool recovering, stopping;
     double fault_at, stop_deadline;
 

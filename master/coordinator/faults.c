@@ -13,6 +13,7 @@ void break_epoch(struct coordinator *c)
     if (!c->recovering)
         c->fault_at = c->now;
     c->recovering = true;
+    c->futile_epochs++;
     audit_forget(&c->audit);
     end_epoch(c);
 }

@@ -127,7 +127,10 @@ bool tend_hosts(struct coordinator *c)
     bool any_up = has_other_host_up(c, NONE), any_usable = false;
     for (int number = 0; number < c->tables.host_count; number++) {
         struct hostName *host = &c->tables.hosts[number];
-        if (host->state == HOST_LOST && c->now >= c->lives[number].retry_at)
+        /* The start waits for every try, so each host gets one. */
+        bool has_had_its_try =
+            c->phase == PHASE_STARTING && number != MASTER_HOST && c->lives[number].failed_starts > 0;
+        if (host->state == HOST_LOST && c->now >= c->lives[number].retry_at && !has_had_its_try)
             start_host(c, number);
         bool usable = any_up ? host->state == HOST_UP : number == MASTER_HOST && c->lives[number].connected;
         c->hosts_changed |= usable != host->usable;

@@ -15,12 +15,21 @@ static bool has_own_core(const struct coordinator *c, int host)
     return sharing <= facts->cores;
 }
 
+void assign_watch(struct run *run, int members)
+{
+    const struct assignment *assignment = &run->coordinator->assignment;
+    int tids[MAX_MEMBERS];
+    for (int member = 0; member < members; member++)
+        tids[member] = assignment->members[member].tid;
+    cluster_watch_members(run->cluster, assignment->epoch, tids, members);
+}
+
 static void send_assignments(struct run *run)
 {
     struct coordinator *c = run->coordinator;
     struct assignment *assignment = &c->assignment;
     const struct checkpoint *checkpoint = &run->store.kept[0];
-    int tasks = assignment->layout.tasks, tids[MAX_MEMBERS];
+    int tasks = assignment->layout.tasks;
     struct bytes letter = {0};
     assignment->job_size = (int64_t)run->encoded_job.size;
     assignment->alert_step = harm_next_step(run);
@@ -34,11 +43,10 @@ static void send_assignments(struct run *run)
         letter.size = 0;
         put_i32(&letter, assignment->epoch);
         assignment_encode(assignment, &letter);
-        tids[self] = assignment->members[self].tid;
-        cluster_send(run->cluster, tids[self], TAG_ASSIGN, letter.data, letter.size);
+        cluster_send(run->cluster, assignment->members[self].tid, TAG_ASSIGN, letter.data, letter.size);
     }
     bytes_free(&letter);
-    cluster_watch_members(run->cluster, assignment->epoch, tids, assignment->member_count);
+    assign_watch(run, assignment->member_count);
 }
 
 static bool go_back(struct run *run, const struct state *state, const struct columns *shape,

@@ -11,15 +11,16 @@
 /* An injected fault gets this long to strike, so that it does at its step. */
 static const double HARM_SECONDS = 0.02;
 
-struct frame {
-    struct frame *next;
+/* A frame's atoms, as they come in. */
+struct gathering {
+    struct gathering *next;
     struct columns atoms;
     int tasks_sent;
 };
 
 static void drop_frame(struct intake *intake)
 {
-    struct frame *frame = intake->frames;
+    struct gathering *frame = intake->frames;
     intake->frames = frame->next;
     for (int task = 0; task < intake->tasks; task++)
         intake->frames_sent[task]--;
@@ -70,6 +71,7 @@ static bool follow_entry(struct run *run, enum entry_kind kind, struct reader en
         return follow_report(run, entry);
     case ENTRY_STEPPING:
         figures_begin_epoch(run);
+        assign_watch(run, run->intake.tasks); /* the others have handed over their pieces */
         intake_tell(run, (struct coordinator_event){.kind = EVENT_STEPPING});
         break;
     case ENTRY_WARNING:
@@ -156,7 +158,7 @@ void journal_take(struct run *run, struct reader *body)
 void journal_take_frame_part(struct run *run, int task, struct reader *body)
 {
     struct intake *intake = &run->intake;
-    struct frame **frame = &intake->frames;
+    struct gathering **frame = &intake->frames;
     for (int i = 0; i < intake->frames_sent[task]; i++)
         frame = &(*frame)->next;
     if (*frame == NULL)

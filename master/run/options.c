@@ -231,7 +231,8 @@ const struct argp run_parser = {
             {0}},
     .parser = parse_run,
     .args_doc = "RUN.yaml",
-    .doc = "Run a simulation, or resume it. No option changes a result.\v"
+    .doc = "Run a simulation, or resume it. A run's folder may stand in for its run file. No option changes "
+           "a result.\v"
            "FAULT is kill-task:ID, kill-host:NAME, freeze-host:NAME or slow-host:NAME:FACTOR.\n"
            "Exit status: 0 finished; 1 failed; 2 bad usage or input, nothing changed; 75 stopped, can be "
            "resumed.",

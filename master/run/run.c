@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -13,7 +12,7 @@ static const double STATUS_SECONDS = 5, LONGEST_BACKOFF = 300, CHAOS_BACKOFF = 2
 static const double CLOSING_SECONDS = 0.15, STOP_MARGIN_SECONDS = 0.5, STOP_MARGIN_SHARE = 0.002;
 
 /* With fewer atoms a task, one more task costs more than it saves. */
-enum { LEAST_PAIR_ATOMS = 400, LEAST_MANY_BODY_ATOMS = 200, LEAST_SPHERES = 100000 };
+enum { LEAST_ATOMS = 400, LEAST_SPHERES = 100000 };
 
 struct run *run_new(const struct run_options *options)
 {
@@ -44,15 +43,6 @@ void run_free(struct run *run)
     free(run);
 }
 
-static int64_t least_atoms(const struct job *job)
-{
-    if (job_has_hard_spheres(job))
-        return LEAST_SPHERES;
-    const char *type = job->potential.type;
-    bool many_body = strcmp(type, "tersoff") == 0 || strcmp(type, "sw") == 0 || strcmp(type, "eam") == 0;
-    return many_body ? LEAST_MANY_BODY_ATOMS : LEAST_PAIR_ATOMS;
-}
-
 struct policy run_policy(const struct run *run)
 {
     const double cutoffs_with_skin = 1.2;
@@ -60,7 +50,7 @@ struct policy run_policy(const struct run *run)
     const struct job *job = &run->input.job;
     return (struct policy){
         .workload = {.atoms = job->atom_count,
-                     .least_atoms = least_atoms(job),
+                     .least_atoms = job_has_hard_spheres(job) ? LEAST_SPHERES : LEAST_ATOMS,
                      .fixed_tasks = options->tasks,
                      .every_host = options_name_hosts(options)},
         .reach = cutoffs_with_skin * job->potential.cutoff,
@@ -89,12 +79,13 @@ void run_fail(struct run *run, const struct error *err)
     run_end(run, STATUS_FAILED, err->text);
 }
 
-/* Leaves time for a step, a checkpoint and a recovery in between. */
+/* Leaves time for a step or the runs of an audit, a checkpoint, and a recovery in between. */
 static void keep_max_time(struct run *run)
 {
     const struct coordinator *c = run->coordinator;
     double limit = run->options->max_time, rate = run->figures.steps_per_second;
-    double needed = 4 * (c->save_seconds + (rate > 0 ? 1 / rate : 0));
+    double steps = c->audit.running ? (double)(c->audit.goal - c->audit.start) : 1;
+    double needed = 4 * (c->save_seconds + (rate > 0 ? steps / rate : 0));
     double margin = fmin(STOP_MARGIN_SECONDS + STOP_MARGIN_SHARE * limit + needed, limit / 2);
     if (limit > 0 && clock_now() >= run->started_at + limit - margin)
         run_tell(run, (struct coordinator_event){.kind = EVENT_STOP,

@@ -33,7 +33,7 @@ struct intake {
     struct bytes journals; /* each after its I64 size */
     size_t entry_at;       /* in the first of those */
     int64_t journals_taken, journals_receipted;
-    struct frame *frames;       /* the oldest first */
+    struct gathering *frames;   /* the oldest first */
     int frames_sent[MAX_TASKS]; /* of those */
 
     int64_t saving; /* a snapshot's number, or 0 */
@@ -150,6 +150,8 @@ void folder_release(struct run *run);
 
 /* assign.c */
 void assign_epoch(struct run *run);
+/* The first so many members, for links that are cut and waits that never end. */
+void assign_watch(struct run *run, int members);
 void assign_serve_fetch(struct run *run, int tid, struct reader *body);
 
 /* intake.c: letters from the workers. */

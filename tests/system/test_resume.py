@@ -124,6 +124,19 @@ def test_a_run_that_lost_its_final_files_writes_them_again(steadmd):
     assert_same_results(steadmd.folder / "whole", steadmd.run(busy_job(50), out=run.path))
 
 
+def test_a_folder_resumes_without_the_files_that_it_began_with(steadmd):
+    parent = steadmd.run(argon(steps=10))
+    job = argon(steps=ENDLESS, atoms={"checkpoint": str(checkpoints(parent)[-1])}, temperature=None)
+    run = steadmd.start(job)
+    run.wait_for_step(20)
+    steadmd("stop", run)
+    shutil.rmtree(parent)
+    assert "checkpoint holds" in steadmd.run(job, "--max-time", 0.5, out=run.path, expect=75).stderr
+    steadmd("run", run, "--max-time", 0.5, expect=75)
+    assert len(run.events("resumed")) == 2
+    steadmd.run(job | {"timestep": 0.001}, out=run.path, expect=2)
+
+
 @pytest.mark.parametrize("key, value", [("seed", 2), ("timestep", 0.004), ("stages", [{"type": "nve", "steps": 10}])])
 def test_an_input_that_would_change_steps_already_done_is_refused(steadmd, key, value):
     job = argon(steps=20)

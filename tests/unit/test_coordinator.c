@@ -109,6 +109,20 @@ START_TEST(a_crash_at_one_step_on_any_host_ends_the_run)
     world_free(world);
 }
 
+START_TEST(a_daemon_that_always_dies_at_one_step_ends_the_run)
+{
+    struct world *world = stepping_world(2, 2);
+    for (int tick = 0; tick < PATIENCE_TICKS && !world->ended; tick++) {
+        if (world->epoch.step == 100 && world->epoch.phase == TEAM_STEPPING &&
+            world->epoch.assignment.epoch == world->c->epoch)
+            world_kill_host(world, 0);
+        world_tick(world);
+    }
+    ck_assert_int_eq(world->end.status, STATUS_FAILED);
+    ck_assert_ptr_nonnull(strstr(world->end.text, "faults in a row"));
+    world_free(world);
+}
+
 /* Returns whether it may cost steps. */
 static bool disturb(struct world *world, int *crashes_left)
 {
@@ -188,5 +202,6 @@ SUITE(coordinator)
     tcase_add_test(tests, a_migration_and_a_drain_repeat_no_step);
     tcase_add_test(tests, a_host_whose_workers_keep_crashing_is_left_out);
     tcase_add_test(tests, a_crash_at_one_step_on_any_host_ends_the_run);
+    tcase_add_test(tests, a_daemon_that_always_dies_at_one_step_ends_the_run);
     tcase_add_loop_test(tests, no_schedule_breaks_an_invariant_or_hangs, 0, schedules / SCHEDULES_A_TEST);
 }

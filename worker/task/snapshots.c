@@ -173,8 +173,10 @@ static bool finish_moving(struct worker *worker)
 static void report_held(struct worker *worker, const struct columns *atoms, uint64_t gate)
 {
     struct bytes *letter = link_letter(worker);
-    if (worker->assignment.goal_step != NO_STEP)
+    if (worker->assignment.goal_step != NO_STEP) {
+        put_i64(&worker->trail, is_first_task(worker) ? (int64_t)state_digest(worker->state) : 0);
         put_i64(&worker->trail, (int64_t)atoms_digest(atoms, 0, atoms->rows));
+    }
     put_i64(letter, (int64_t)worker->trail.size);
     put_bytes(letter, worker->trail.data, worker->trail.size);
     if (!(gate & GATE_END))

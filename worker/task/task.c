@@ -15,7 +15,7 @@ static void pass_on_warning(void *listener, const char *text)
     bytes_free(&entry);
 }
 
-static void begin_epoch(struct worker *worker)
+static void accept_assignment(struct worker *worker)
 {
     struct assignment *assignment = &worker->assignment;
     struct reader in = reader_of(worker->next_assignment.data, worker->next_assignment.size);
@@ -51,7 +51,7 @@ static void report_failure(struct worker *worker)
 static void serve_epoch(struct worker *worker)
 {
     struct columns atoms = {0};
-    begin_epoch(worker);
+    accept_assignment(worker);
     bool ok = restore_atoms(worker, &atoms) && (worker->team == NULL || run_stages(worker, &atoms));
     if (!ok && !mail_interrupted(worker->mail))
         report_failure(worker);
