@@ -39,6 +39,7 @@ struct cluster_listener {
     void (*letter)(void *context, const struct letter *letter);
 };
 
+/* At most one of the first three is given. */
 struct cluster_options {
     int local_hosts;      /* 0 if not given */
     const char *hostfile; /* or NULL */
@@ -60,7 +61,8 @@ int cluster_host_count(const struct cluster *cluster);
 const struct host_entry *cluster_host(const struct cluster *cluster, int host);
 bool cluster_can_add_local_host(const struct cluster *cluster);
 /* Makes a host known, from a hostfile line or, for NULL, as one more local host. Gives its number, which is
- * an old one for a name that is known, or -1. */
+ * an old one for a name that is known, or -1. Options replace those of a host that is not up. This call alone
+ * may wait, for the name service; that time counts against no host. */
 int cluster_learn_host(struct cluster *cluster, const char *line, struct error *err);
 /* For host 0 it starts the virtual machine, anew if that was lost. Other hosts wait for that by themselves.
  */

@@ -64,8 +64,11 @@ void write_off(struct host *host)
     }
     keeper_dismiss(host);
     free(host->program);
-    *host = (struct host){
-        .cluster = cluster, .number = host->number, .entry = host->entry, .is_local = host->is_local};
+    *host = (struct host){.cluster = cluster,
+                          .number = host->number,
+                          .entry = host->entry,
+                          .is_local = host->is_local,
+                          .is_unproven = host->is_unproven};
     look_soon(cluster);
 }
 

@@ -259,6 +259,7 @@ static void on_host_hello(struct cluster *cluster, struct letter *letter)
     if (!host->is_local)
         facts.daemon_pid = facts.sentinel_pid = 0;
     host->facts = facts;
+    host->is_unproven = false;
     enter(host, STAGE_UP);
     transport_report_closing(host->sentinel);
     transport_report_end(host->sentinel);

@@ -11,7 +11,7 @@
 #include "common/memory.h"
 #include "master/formats/lines.h"
 
-enum { DEFAULT_SPEED = 1000, HIGHEST_SPEED = 1000000 };
+enum { HIGHEST_SPEED = 1000000 };
 
 #define BLANKS " \t\r\n"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"

@@ -4,7 +4,7 @@
 
 #include "common/error.h"
 
-enum { MAX_HOSTS = 256, HOST_TEXT_SIZE = 256 };
+enum { MAX_HOSTS = 256, HOST_TEXT_SIZE = 256, DEFAULT_SPEED = 1000 };
 
 /* A text is "" when it is not given. */
 struct host_entry {

@@ -32,6 +32,7 @@ struct host {
     int number;
     struct host_entry entry;
     bool is_local;
+    bool is_unproven; /* the entry came from a command, and has not brought the host up yet */
 
     /* Of the present start. */
     enum host_stage stage;

@@ -13,8 +13,6 @@
 /* On 127.0.0.1 itself, pvmd refuses to add hosts. */
 static const uint32_t PRIVATE_ADDRESS = 0x7f000101;
 
-enum { ORDINARY_SPEED = 1000 };
-
 struct place {
     bool is_known, is_local;
     struct in_addr address;
@@ -67,7 +65,7 @@ static bool names(const struct hostfile *file, const char *name)
 
 static int append_local_host(struct cluster *cluster, const struct hostfile *to_come, struct error *err)
 {
-    struct host_entry entry = {.speed = ORDINARY_SPEED};
+    struct host_entry entry = {.speed = DEFAULT_SPEED};
     int number = 0;
     do
         snprintf(entry.name, sizeof entry.name, "host%d", number++);
@@ -136,9 +134,6 @@ static bool learn_hostfile(struct cluster *cluster, struct error *err)
 
 static bool learn_users_hosts(struct cluster *cluster, struct error *err)
 {
-    if (cluster->options.hostfile != NULL || cluster->options.local_hosts > 0)
-        return error_set(
-            err, "--attach uses the hosts that your PVM has, so leave out --hostfile and --local-hosts");
     if (!join_pvm(cluster, NULL, err))
         return error_set(err,
                          "--attach finds no PVM of yours on this machine; start one with `pvm`, or leave out "
@@ -165,13 +160,20 @@ bool learn_first_hosts(struct cluster *cluster, struct error *err)
     cluster->address.s_addr = htonl(PRIVATE_ADDRESS);
     if (options->attach)
         return learn_users_hosts(cluster, err);
-    if (options->hostfile != NULL ? !learn_hostfile(cluster, err)
-                                  : append_local_host(cluster, &(struct hostfile){0}, err) < 0)
-        return false;
-    for (int local = 1; local < options->local_hosts; local++)
+    if (options->hostfile != NULL)
+        return learn_hostfile(cluster, err);
+    while (cluster->host_count == 0 || cluster->host_count < options->local_hosts)
         if (append_local_host(cluster, &(struct hostfile){0}, err) < 0)
             return false;
     return true;
+}
+
+/* A bare name means the host as it is known, unless that came from a command and has never worked. */
+static bool is_corrected_by(const struct host *host, const struct host_entry *entry)
+{
+    bool has_options = entry->address[0] != '\0' || entry->login[0] != '\0' || entry->daemon[0] != '\0' ||
+                       entry->program_path[0] != '\0' || entry->speed != DEFAULT_SPEED;
+    return host->number > 0 && host->stage != STAGE_UP && (has_options || host->is_unproven);
 }
 
 int cluster_learn_host(struct cluster *cluster, const char *line, struct error *err)
@@ -185,13 +187,11 @@ int cluster_learn_host(struct cluster *cluster, const char *line, struct error *
     struct host_entry entry;
     if (!hostfile_parse_line(line, &entry, err))
         return -1;
-    int known = host_named(cluster, entry.name);
-    if (known >= 0)
-        return known;
-    if (cluster->options.attach)
-        return append(cluster, &entry, false, err);
-    bool is_local = place_of(&entry).is_local;
-    if (!is_local && is_loopback(cluster->address)) {
+    int number = host_named(cluster, entry.name);
+    if (number >= 0 && !is_corrected_by(cluster->hosts[number], &entry))
+        return number;
+    bool is_local = !cluster->options.attach && place_of(&entry).is_local;
+    if (!is_local && !cluster->options.attach && is_loopback(cluster->address)) {
         error_set(
             err,
             "this run listens on loopback only, so it cannot reach %s; stop it, and run it again with a "
@@ -199,5 +199,12 @@ int cluster_learn_host(struct cluster *cluster, const char *line, struct error *
             entry.name);
         return -1;
     }
-    return append(cluster, &entry, is_local, err);
+    if (number < 0)
+        number = append(cluster, &entry, is_local, err);
+    if (number >= 0) {
+        cluster->hosts[number]->entry = entry;
+        cluster->hosts[number]->is_local = is_local;
+        cluster->hosts[number]->is_unproven = true;
+    }
+    return number;
 }

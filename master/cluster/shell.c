@@ -74,7 +74,14 @@ static const char *target_of(const struct host_entry *host)
 
 char **shell_command(const struct host_entry *host, bool is_local, const char *program)
 {
-    static const char *const ssh_options[] = {"-T", "-x", "-oBatchMode=yes", "-oConnectTimeout=10"};
+    /* The session is silent for days, and a firewall would forget it. Judging silence is left to the pings.
+     */
+    static const char *const ssh_options[] = {"-T",
+                                              "-x",
+                                              "-oBatchMode=yes",
+                                              "-oConnectTimeout=10",
+                                              "-oServerAliveInterval=30",
+                                              "-oServerAliveCountMax=1000"};
     char **command = allocate(MOST_WORDS, sizeof *command), **word = command;
     char *script = keeper_script(host, program);
     if (is_local) {

@@ -25,6 +25,12 @@ void watchdog_watch(struct watchdog *dog, int epoch, const int *tids, const int 
     dog->active_at = now;
 }
 
+void watchdog_forget(struct watchdog *dog, int tid)
+{
+    for (int i = 0; i < dog->count; i++)
+        dog->members[i].is_gone |= dog->members[i].tid == tid;
+}
+
 void watchdog_hear_beat(struct watchdog *dog, int host, struct reader *beat, double now)
 {
     for (int i = 0; i < dog->count; i++)
@@ -92,7 +98,8 @@ struct verdict watchdog_judge(struct watchdog *dog, double now)
     bool all_stuck = dog->count > 0 && now - dog->active_at >= ALL_STUCK_SECONDS;
     for (int member = 0; all_stuck && member < dog->count; member++) {
         const struct stall *stall = fresh_stall(dog, member, now);
-        all_stuck = stall != NULL && stall->waiting_seconds >= ALL_STUCK_SECONDS;
+        all_stuck =
+            dog->members[member].is_gone || (stall != NULL && stall->waiting_seconds >= ALL_STUCK_SECONDS);
     }
     if (verdict.kind == ALL_IS_WELL && all_stuck)
         verdict.kind = ALL_ARE_STUCK;

@@ -9,7 +9,7 @@
 
 struct watched {
     int tid, host;
-    bool is_stalled;
+    bool is_stalled, is_gone;
     double reported_at;
     struct stall *stall;
 };
@@ -29,6 +29,8 @@ struct verdict {
 void watchdog_free(struct watchdog *dog);
 void watchdog_watch(struct watchdog *dog, int epoch, const int *tids, const int *hosts, int count,
                     double now);
+/* A member that has only handed over a piece is killed while the epoch goes on. */
+void watchdog_forget(struct watchdog *dog, int tid);
 /* The body of a TAG_BEAT from that host. */
 void watchdog_hear_beat(struct watchdog *dog, int host, struct reader *beat, double now);
 /* A worker has written to the master, which is progress that no sentinel sees. */

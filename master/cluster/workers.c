@@ -24,6 +24,7 @@ static void forget(struct cluster *cluster, struct worker *worker)
 {
     if (worker->tid != NO_TID)
         transport_sever(worker->tid);
+    watchdog_forget(&cluster->watchdog, worker->tid);
     *worker = cluster->workers[--cluster->worker_count];
 }
 

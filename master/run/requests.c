@@ -84,6 +84,8 @@ static bool take(struct run *run, int ticket, const json_t *request, struct erro
     } else if (text_is(request, "command", "add-host")) {
         int host = cluster_learn_host(run->cluster, json_string_value(json_object_get(request, "line")), err);
         run_learn_hosts(run, false);
+        if (host >= 0)
+            run->coordinator->tables.hosts[host].speed = cluster_host(run->cluster, host)->speed;
         return pass_on(run, ticket, EVENT_ADD_HOST, host, request);
     } else {
         return error_set(err, "there is no command `%s`", text_in(request, "command"));

@@ -133,6 +133,16 @@ def test_a_host_that_cannot_be_started_is_refused_by_name(steadmd, line, cause):
     assert re.search(f"^other +FAULT .*{cause}", report, re.MULTILINE)
 
 
+def test_a_mistyped_line_for_add_host_can_be_corrected(steadmd):
+    run = steadmd.start(argon(cells=4, steps=ENDLESS), "--tasks", 1)
+    run.wait_for_step()
+    for wrong, right in (("127.0.0.2 dx=/nowhere", "127.0.0.2"), ("b ip=127.0.0.3 dx=/nowhere", "b ip=127.0.0.3 sp=7")):
+        assert "/nowhere" in steadmd("add-host", run, wrong, expect=2).stderr
+        steadmd("add-host", run, right)
+    run.wait_for(lambda: [(host["name"], host["state"], host["speed"]) for host in run.status()["hosts"]]
+                 == [("host0", "up", 1000), ("127.0.0.2", "up", 1000), ("b", "up", 7)], "both to be up")
+
+
 def test_a_missing_worker_is_named(steadmd):
     if shutil.which("steadmd-worker", path=os.defpath):
         pytest.skip("steadmd is installed on this machine")

@@ -94,8 +94,20 @@ START_TEST(letters_to_the_master_are_progress)
 }
 END_TEST
 
+START_TEST(a_member_that_is_gone_does_not_hide_a_deadlock)
+{
+    const struct scene *deadlock = &scenes[COUNT_OF(scenes) - 2];
+    stage(deadlock);
+    watchdog_hear_beat(&dog, 1, &(struct reader){0}, deadlock->seconds);
+    ck_assert(watchdog_judge(&dog, deadlock->seconds).kind == ALL_IS_WELL);
+    watchdog_forget(&dog, 101);
+    ck_assert(watchdog_judge(&dog, deadlock->seconds).kind == ALL_ARE_STUCK);
+}
+END_TEST
+
 SUITE(watchdog)
 {
+    tcase_add_test(tests, a_member_that_is_gone_does_not_hide_a_deadlock);
     tcase_add_loop_test(tests, tells_a_cut_from_slowness, 0, COUNT_OF(scenes));
     tcase_add_test(tests, a_beat_without_a_stall_withdraws_it);
     tcase_add_test(tests, letters_to_the_master_are_progress);
