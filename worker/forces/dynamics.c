@@ -95,11 +95,10 @@ void dynamics_close(struct dynamics *dynamics)
         patch->search_kind->close(patch->search);
     }
     columns_free(&patch->atoms);
-    sorting_free(&patch->sorting);
     halo_free(&patch->halo);
     wide_free(&patch->wide);
     const struct domain *domain = &patch->domain;
-    void *arrays[] = {patch->home, patch->anchor, domain->place,  domain->force,
+    void *arrays[] = {patch->home, patch->workspace,
                       domain->id,  domain->image, domain->bounds, domain->shares};
     for (size_t n = 0; n < COUNT_OF(arrays); n++)
         free(arrays[n]);

@@ -113,7 +113,6 @@ INLINE size_t find_full_sum(const struct domain *domain, bool tiles)
         read_force(patch, cluster, force, tiles);                                                         \
     }                                                                                                     \
     const struct mover KERNEL(name) = {CLUSTER * sizeof(quad),                                            \
-                                       4 * sizeof(quad),                                                  \
                                        3 * sizeof(quad),                                                  \
                                        name##_move,                                                       \
                                        name##_farthest,                                                   \

@@ -10,7 +10,7 @@
 static void clear_sums(struct patch *patch, enum detail detail)
 {
     struct domain *domain = &patch->domain;
-    const size_t size = patch->mover->force_size;
+    const size_t size = patch->mover->place_size;
     memset((char *)domain->force + domain->own_clusters * size, 0,
            (domain->clusters + 1 - domain->own_clusters) * size);
     wide_clear(&patch->wide);

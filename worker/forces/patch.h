@@ -41,7 +41,9 @@ struct patch {
     struct home *home;
     /* Three quads for each own cluster: its places at the list build, carried along with the box. */
     void *anchor;
-    size_t home_room, bounds_room, cluster_room, id_room, image_room;
+    /* Holds the places, forces and anchors. A list build writes those anew, so its sort may work here. */
+    char *workspace;
+    size_t home_room, bounds_room, workspace_size, id_room, image_room;
 
     double per_mass[UNMOVED + 1]; /* the acceleration that one quantum of force gives */
     uint32_t held_groups;
@@ -74,6 +76,8 @@ static inline struct patch *patch_of(struct domain *domain)
 
 /* Brings the forces up to date. All tasks call it together; it fails as an engine's calls do. */
 bool patch_compute(struct patch *patch, enum detail detail, struct error *err);
+/* At least so many bytes of it, with anything in them. */
+void *patch_workspace(struct patch *patch, size_t size);
 /* Sets each slot's `inertia` from the held groups. */
 void patch_weigh(struct patch *patch);
 

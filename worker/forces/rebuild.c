@@ -161,20 +161,29 @@ static void label_slots(struct patch *patch)
     patch_weigh(patch);
 }
 
-/* Pages that no cluster reaches take no memory. */
+/* Pages that are never reached take no memory. */
+void *patch_workspace(struct patch *patch, size_t size)
+{
+    if (size > patch->workspace_size) {
+        free(patch->workspace);
+        patch->workspace_size = size + size / 8;
+        patch->workspace = allocate_aligned(patch->workspace_size, 1);
+    }
+    return patch->workspace;
+}
+
 static void make_room(struct patch *patch)
 {
     struct domain *domain = &patch->domain;
     const struct mover *mover = patch->mover;
-    if (domain->clusters >= patch->cluster_room) {
-        free(domain->place);
-        free(domain->force);
-        free(patch->anchor);
-        patch->cluster_room = domain->clusters + domain->clusters / 8 + 1;
-        domain->place = allocate_aligned(patch->cluster_room, mover->place_size);
-        domain->force = allocate_aligned(patch->cluster_room, mover->force_size);
-        patch->anchor = allocate_aligned(patch->cluster_room, mover->sums_size);
-    }
+    /* A pass stores a cluster's force and then loads places. Half a page between them keeps the processor
+     * from taking the one for the other. */
+    enum { PAGE = 4096 };
+    const size_t size = ((domain->clusters + 1) * mover->place_size / PAGE + 1) * PAGE + PAGE / 2;
+    char *memory = patch_workspace(patch, 2 * size + domain->own_clusters * mover->sums_size);
+    domain->place = memory;
+    domain->force = memory + size;
+    patch->anchor = memory + 2 * size;
     memset((char *)domain->place + domain->clusters * mover->place_size, 0, mover->place_size);
     wide_fit(&patch->wide, domain->clusters);
 }

@@ -206,7 +206,6 @@ static void permute(struct columns *atoms, struct sorting *sorting)
 {
     for (struct column *column = atoms->column; column < atoms->column + atoms->count; column++) {
         const size_t size = column_row_size(column);
-        GROW(sorting->scratch, sorting->scratch_room, atoms->rows * size / sizeof *sorting->scratch + 1);
 #define PERMUTE(bytes) permute_sized(column->data, sorting->scratch, sorting->order, atoms->rows, bytes)
         if (size == 1)
             PERMUTE(1);
@@ -252,6 +251,17 @@ static void sort_once(struct patch *patch, const struct bounds *all)
     sorting->width = allowed_width(patch, pitch > 0 ? BROADENING * cbrt(grid.width * grid.width * pitch) : 1.5 * sorting->width);
 }
 
+static void borrow_scratch(struct patch *patch)
+{
+    const struct columns *atoms = &patch->atoms;
+    size_t widest = 2 * sizeof *patch->sorting.scratch;
+    for (const struct column *column = atoms->column; column < atoms->column + atoms->count; column++)
+        widest = column_row_size(column) > widest ? column_row_size(column) : widest;
+    const size_t words = (atoms->rows * widest + 7) / 8;
+    patch->sorting.scratch = patch_workspace(patch, words * 8 + atoms->rows * sizeof *patch->sorting.order);
+    patch->sorting.order = (uint32_t *)(patch->sorting.scratch + words);
+}
+
 void sort_into_clusters(struct patch *patch)
 {
     struct sorting *sorting = &patch->sorting;
@@ -262,8 +272,7 @@ void sort_into_clusters(struct patch *patch)
     struct bounds all = of_point(atoms.position[0]);
     for (size_t row = 1; row < atoms.count; row++)
         all = with_point(all, atoms.position[row]);
-    GROW(sorting->scratch, sorting->scratch_room, 2 * atoms.count);
-    GROW(sorting->order, sorting->order_room, atoms.count);
+    borrow_scratch(patch);
 
     int tries = sorting->width == 0 ? 4 : 1;
     if (sorting->width == 0)
@@ -273,10 +282,4 @@ void sort_into_clusters(struct patch *patch)
         sort_once(patch, &all);
     }
     permute(&patch->atoms, sorting);
-}
-
-void sorting_free(struct sorting *sorting)
-{
-    free(sorting->scratch);
-    free(sorting->order);
 }

@@ -10,13 +10,12 @@ struct patch;
 
 struct sorting {
     double width; /* of a column, learnt from the last sort; 0 before the first */
+    /* In the patch's workspace, during a sort. */
     uint64_t *scratch;
     uint32_t *order;
-    size_t scratch_room, order_room;
 };
 
 /* Reorders the rows, and sets the homes, the bounds and the number of the own clusters. */
 void sort_into_clusters(struct patch *patch);
-void sorting_free(struct sorting *sorting);
 
 #endif

@@ -36,7 +36,6 @@ static vec square_in_quanta(const struct domain *domain, double length)
 static void begin_slice(struct tile_list *list, size_t slice)
 {
     GROW(list->slice, list->slice_room, slice + 1);
-    list->tiles += COPY_SLACK;
     list->slice[slice] = (struct slice){list->rows, list->tiles, -INFINITY};
     list->slices = slice;
 }
@@ -52,14 +51,13 @@ static void finish(struct tile_list *list)
     if (list->rows > list->slice[list->slices].first_row)
         begin_slice(list, list->slices + 1);
     GROW(list->listed, list->listed_room, list->tiles + LOOK_AHEAD);
-    GROW(list->kept, list->kept_room, list->tiles + LOOK_AHEAD);
 }
 
 INLINE void append_row(struct tile_list *list, const struct places *place, size_t cluster, int strip,
                        struct candidates found, vec cutoff2, vec reach2)
 {
     const struct strip atoms = load_strip(&place[cluster], strip);
-    uint32_t *core = list->listed + list->tiles, *fringe = core + found.count + COPY_SLACK;
+    uint32_t *core = list->listed + list->tiles, *fringe = list->spare;
     size_t in_core = 0, in_reach = 0;
     for (size_t n = 0; n < found.count; n++) {
         const size_t tag = tag_of(found.cluster[n]);
@@ -70,6 +68,7 @@ INLINE void append_row(struct tile_list *list, const struct places *place, size_
     }
     copy_tags(core + in_core, fringe, in_reach - in_core);
     list->row[list->rows++] = (struct row){.own = (uint32_t)tag_of(cluster) + 2 * (uint32_t)strip + ROW_BEGINS,
+                                           .first = (uint32_t)(list->tiles - list->slice[list->slices].first_tile),
                                            .core = (uint32_t)in_core,
                                            .fringe = (uint32_t)(in_reach - in_core)};
     list->tiles += in_reach;
@@ -78,11 +77,13 @@ INLINE void append_row(struct tile_list *list, const struct places *place, size_
 static void append_cluster(struct tile_list *list, const struct places *place, size_t cluster,
                            struct candidates found, vec cutoff2, vec reach2)
 {
-    const size_t room = list->tiles + (STRIPS + 1) * found.count + 2 * (size_t)COPY_SLACK;
+    const size_t room = list->tiles + STRIPS * found.count + COPY_SLACK;
     if (list->rows + STRIPS > list->row_room)
         GROW(list->row, list->row_room, list->rows + STRIPS);
     if (room > list->listed_room)
         GROW(list->listed, list->listed_room, room);
+    if (found.count + COPY_SLACK > list->spare_room)
+        GROW(list->spare, list->spare_room, found.count + COPY_SLACK);
     UNROLL for (int strip = 0; strip < STRIPS; strip++) append_row(list, place, cluster, strip, found, cutoff2, reach2);
     const struct slice *begun = &list->slice[list->slices];
     if (list->rows - begun->first_row == SLICE_ROWS || list->tiles - begun->first_tile >= SLICE_TILES)
@@ -115,7 +116,7 @@ static void free_list(struct tile_list *list)
 {
     free(list->row);
     free(list->listed);
-    free(list->kept);
+    free(list->spare);
     free(list->slice);
 }
 
@@ -139,25 +140,23 @@ static double best_margin(const struct domain *domain, double each_step)
     return fmin((steps - 0.8) * each_step, domain->reach - domain->cutoff);
 }
 
+/* Moves the tiles that are in reach to the front of each fringe. */
 static void prune(struct tile_list *list, const struct slice *slice, const struct places *place, vec reach2)
 {
-    const uint32_t *listed = list->listed + slice->first_tile;
-    uint32_t *kept = list->kept + slice->first_tile;
-    size_t count = 0;
+    uint32_t *listed = list->listed + slice->first_tile, *old = list->spare;
     for (struct row *row = list->row + slice->first_row, *end = list->row + slice[1].first_row; row < end; row++) {
         const struct strip atoms = load_strip(&place[cluster_of(row->own)], strip_of(row->own));
-        const size_t first = count, core = row->core;
-        const uint32_t *stop = listed + core + row->fringe;
-        copy_tags(kept + count, listed, core);
-        count += core;
-        for (listed += core; listed < stop; listed++) {
-            const size_t tag = *listed;
-            __builtin_prefetch(TAGGED(place, listed[LOOK_AHEAD]));
-            kept[count] = (uint32_t)tag;
-            count += below(square_distances(&atoms, TAGGED(place, tag)), reach2) != 0;
+        const size_t count = row->fringe;
+        uint32_t *fringe = listed + row->first + row->core;
+        size_t kept = 0;
+        copy_tags(old, fringe, count);
+        for (size_t n = 0; n < count; n++) {
+            const size_t tag = old[n];
+            __builtin_prefetch(TAGGED(place, fringe[n + LOOK_AHEAD]));
+            fringe[kept] = fringe[count - 1 - n + kept] = (uint32_t)tag;
+            kept += below(square_distances(&atoms, TAGGED(place, tag)), reach2) != 0;
         }
-        row->first = (uint32_t)first;
-        row->tiles = (uint32_t)(count - first);
+        row->tiles = row->core + (uint32_t)kept;
     }
 }
 
@@ -171,5 +170,5 @@ struct rows tile_list_rows(struct tile_list *list, size_t number, const struct d
         slice->good_until = closing.total + margin;
     }
     return (struct rows){list->row + slice->first_row, slice[1].first_row - slice->first_row,
-                         list->kept + slice->first_tile};
+                         list->listed + slice->first_tile};
 }

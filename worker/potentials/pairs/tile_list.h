@@ -31,9 +31,10 @@ INLINE int strip_of(size_t tag)
 /* A strip, and its tiles with other clusters. */
 struct row {
     uint32_t own;
-    /* Those listed. The core was within the cutoff at the build; so few leave that it is kept unseen. */
+    uint32_t first; /* within the slice */
+    /* The core was within the cutoff at the build. So few tiles leave it that only the fringe is pruned. */
     uint32_t core, fringe;
-    uint32_t first, tiles; /* of those kept, within the slice */
+    uint32_t tiles; /* those kept: the core, and the front of the fringe */
 };
 
 INLINE size_t listed_in(const struct row *row)
@@ -45,7 +46,7 @@ INLINE size_t listed_in(const struct row *row)
 enum { SLICE_ROWS = 1024, SLICE_TILES = 8192 };
 
 /* Tags may be read this far past a slice's end. */
-enum { LOOK_AHEAD = 64 };
+enum { LOOK_AHEAD = 96 };
 
 struct slice {
     size_t first_row, first_tile;
@@ -54,10 +55,11 @@ struct slice {
 
 struct tile_list {
     struct row *row;
-    uint32_t *listed, *kept; /* the tag of each tile's other cluster */
+    uint32_t *listed; /* the tag of each tile's other cluster */
+    uint32_t *spare; /* for one row's fringe */
     struct slice *slice;     /* one more marks the end */
     size_t rows, tiles, slices;
-    size_t row_room, listed_room, kept_room, slice_room;
+    size_t row_room, listed_room, spare_room, slice_room;
 };
 
 /* Only the border has tiles with other tasks' atoms. */
