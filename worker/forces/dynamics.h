@@ -41,8 +41,6 @@ void dynamics_drift(struct dynamics *dynamics, double time);
 void dynamics_displace(struct dynamics *dynamics, vector3 *along, double factor);
 /* Sets the state's box, and carries the positions along affinely. Velocities stay. */
 void dynamics_change_box(struct dynamics *dynamics, const struct box *box);
-/* After writing to positions, images or the state's box directly. It costs a list build, and wraps. */
-void dynamics_positions_changed(struct dynamics *dynamics);
 
 /* ---- Forces and sums ---- */
 

@@ -71,7 +71,7 @@ INLINE void add_sums(struct patch *patch, const uint32_t *clusters, size_t count
 INLINE size_t find_full_sum(const struct domain *domain, bool tiles)
 {
     const ufix limit = (ufix)PICK(NARROW_SUM, NARROW_SUM * FINER_FORCE);
-    for (size_t cluster = 0; cluster < domain->own_clusters; cluster++) {
+    for (size_t cluster = 0; cluster < domain->clusters; cluster++) {
         quad sum[4];
         load_sums(sum, domain->force, cluster, tiles);
         const quad excess = excess_over(sum, limit);

@@ -38,7 +38,7 @@ struct mover {
     /* Adds such sums to the listed clusters, none of which gets more than `copies` in a pass. */
     void (*add_sums)(struct patch *patch, const uint32_t *clusters, size_t count, const void *sums,
                      size_t copies);
-    /* An own slot whose narrow sum has reached NARROW_SUM, or SIZE_MAX. */
+    /* A slot, own or ghost, whose narrow sum has reached NARROW_SUM, or SIZE_MAX. */
     size_t (*find_full_sum)(const struct domain *domain);
     /* Narrow and wide together. */
     void (*read_force)(const struct patch *patch, size_t cluster, __int128 force[3][CLUSTER]);

@@ -133,13 +133,3 @@ void dynamics_change_box(struct dynamics *dynamics, const struct box *box)
     patch->closed += strain * patch->domain.reach;
     patch_move(patch, &move);
 }
-
-void dynamics_positions_changed(struct dynamics *dynamics)
-{
-    struct patch *patch = &dynamics->patch;
-    const struct atom_view atoms = atoms_view(dynamics_atoms(dynamics));
-    frame_set(&patch->frame, &patch->setup->state->box, &patch->domain);
-    for (size_t row = 0; row < atoms.count; row++)
-        wrap(patch, row, atoms.position[row], atoms.image[row]);
-    patch->stale = true;
-}

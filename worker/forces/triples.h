@@ -96,7 +96,6 @@ INLINE void transpose_quads(quad m[4])
 
 /* ---- The two arrangements ---- */
 
-/* Quads in a cluster's force, and in its sum. */
 /* Gives x, y and z. */
 INLINE void load_sums(quad sum[4], const void *force, size_t cluster, bool tiles)
 {
