@@ -30,18 +30,22 @@ def test_a_migration_and_a_drain_move_tasks_and_repeat_no_step(steadmd):
 
 
 def test_one_host_grown_to_four_and_drained_back_under_chaos(steadmd):
-    run = steadmd.start(busy_job(ENDLESS), "--tasks", 4, "--chaos", 0.7)
+    run = steadmd.start(busy_job(ENDLESS), "--tasks", 4, "--chaos", 1, "--balance", "off")
     run.wait_for_step()
 
     def insist(*command):
         """A fault may get in a command's way."""
         run.wait_for(lambda: steadmd(command[0], run, *command[1:], expect=None).returncode == 0, str(command))
 
-    while len(run.status()["hosts"]) < 4:
-        steadmd("add-host", run, expect=None)
-    for name in hosts_in(run.status(), "idle"):
-        steadmd("add-host", run, name, expect=None)
-    run.wait_for(lambda: len({task["host"] for task in run.wait_for_step()["tasks"]}) == 4, "four hosts at work")
+    def grow():
+        status = run.wait_for_step()
+        if len(status["hosts"]) < 4:
+            steadmd("add-host", run, expect=None)
+        for name in hosts_in(status, "idle") + hosts_in(status, "excluded"):
+            steadmd("add-host", run, name, expect=None)
+        return len({task["host"] for task in status["tasks"]}) == 4
+
+    run.wait_for(grow, "four hosts at work")
     run.wait_for_event("recovered", 2)
     for name in ("host3", "host2", "host1"):
         insist("drain", name)
