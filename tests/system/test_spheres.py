@@ -143,11 +143,12 @@ def calm(module_steadmd):
 @pytest.mark.parametrize("options, potential, event", [
     (["--tasks", 2], {"cells": "staggered"}, None),
     (["--tasks", 5, "--simd", "scalar"], {}, None),
-    (["--tasks", 2], {"cells": "staggered", "spheres_per_cell": 2}, None),
+    (["--tasks", 2, "--verify", 1], {}, None),
+    (["--tasks", 2], {"cells": "plain", "spheres_per_cell": 1}, None),
     (["--tasks", 3, "--checkpoint-every", 0.001, "--inject", "kill-task:1@10", "--inject", "kill-task:0@25"], {},
      "task-lost"),
     (["--local-hosts", 3, "--tasks", 3, "--inject", "kill-host:host1@50"], {}, "host-lost"),
-], ids=["staggered", "five-scalar-tasks", "no-lists", "lost-tasks", "lost-host"])
+], ids=["staggered", "five-scalar-tasks", "verified", "no-lists", "lost-tasks", "lost-host"])
 def test_tasks_grids_and_faults_change_nothing(steadmd, calm, options, potential, event):
     run = steadmd.run(every_stage(50, **potential), *options)
     assert event is None or run.events(event)

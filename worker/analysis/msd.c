@@ -28,6 +28,7 @@ void analysis_begin_stage(const struct engine_setup *setup, struct columns *atom
     *origin_step(setup->state) = setup->state->step - setup->state->stage_start;
     vector3 *origin = columns_ensure(atoms, COLUMN_ORIGIN, TYPE_F64, 3);
     struct atom_view view = atoms_view(now);
+    REQUIRE(view.count == atoms->rows);
     for (size_t i = 0; i < view.count; i++)
         box_unwrap(&setup->state->box, view.position[i], view.image[i], origin[i]);
 }

@@ -190,6 +190,16 @@ static bool measure(struct engine *engine, struct thermo *out, struct error *err
     return pressure_measure(system_of(engine), out);
 }
 
+/* By one rule for every view, so that their rows stay in the same order. */
+static bool deal_export(const struct sphere_system *system, struct columns *out)
+{
+    struct columns aged = {0};
+    rows_export(system, true, &aged);
+    bool ok = halo_deal(system, &aged, out);
+    columns_free(&aged);
+    return ok;
+}
+
 static bool export_spheres(struct engine *engine, unsigned view, struct columns *out, struct error *err)
 {
     (void)err;
@@ -197,8 +207,7 @@ static bool export_spheres(struct engine *engine, unsigned view, struct columns 
     const struct engine_setup *setup = system->setup;
     rows_export(system, view == VIEW_CHECKPOINT, out);
     /* Owners change when shells do, which depends on the filter's rounding. */
-    if (setup->repeatable && system->halo != NULL &&
-        !team_deal_by_position(setup->team, out, setup->layout, &setup->state->box))
+    if (setup->repeatable && system->halo != NULL && !deal_export(system, out))
         return false;
     if (view != VIEW_CHECKPOINT)
         return true;

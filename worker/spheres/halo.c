@@ -70,9 +70,9 @@ void sphere_halo_free(struct halo *halo)
     free(halo);
 }
 
-bool halo_deal(const struct sphere_system *system, struct columns *atoms)
+bool halo_deal(const struct sphere_system *system, const struct columns *guide, struct columns *atoms)
 {
-    vector3 *fractions = rows_fractions(system, atoms);
+    vector3 *fractions = rows_fractions(system, guide);
     int32_t *owner = allocate(atoms->rows, sizeof *owner);
     for (size_t row = 0; row < atoms->rows; row++)
         owner[row] = layout_owner(system->setup->layout, fractions[row]);

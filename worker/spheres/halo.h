@@ -22,8 +22,8 @@ void sphere_halo_free(struct halo *halo); /* accepts NULL */
 
 /* All tasks make these calls together, and they fail only if the team is interrupted. */
 
-/* Sends each row to the brick that its sphere is in now. */
-bool halo_deal(const struct sphere_system *system, struct columns *atoms);
+/* Sends each row of `atoms` to the brick where the same row of `guide` is now. They may be one set. */
+bool halo_deal(const struct sphere_system *system, const struct columns *guide, struct columns *atoms);
 /* Adds the copies to a domain that has its own spheres, and narrows its grid to them. */
 bool halo_fill(struct sphere_system *system);
 /* Tries one window, which ends at `end` or before. */

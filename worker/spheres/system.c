@@ -36,7 +36,7 @@ static void write_rules(struct sphere_system *system)
 static bool build_domain(struct sphere_system *system, struct columns *atoms, double growth, double hottest)
 {
     struct domain *domain = &system->domain;
-    if (system->halo != NULL && !halo_deal(system, atoms))
+    if (system->halo != NULL && !halo_deal(system, atoms, atoms))
         return false;
     domain_open(domain, system->setup->simd, atoms->rows, rows_cargo_size(atoms));
     domain->now = system->clock.now;
@@ -84,7 +84,7 @@ bool system_reload(struct sphere_system *system)
     return rebuild(system, 0);
 }
 
-/* One task needs no windows, but still meets its team now and then, to hear of an interruption. */
+/* One task needs no windows, only the reduction that every step must make. */
 static bool run_alone(struct sphere_system *system, int64_t end, struct verdict *verdict)
 {
     struct domain *domain = &system->domain;
