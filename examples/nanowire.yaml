@@ -1,4 +1,8 @@
 # A copper nanowire, pulled until it yields.
+#
+# Expect, in thermo.csv, lz to shrink by 1.2% in stage 1. The stress in the wire is -pzz times 1.85, the
+# cell's cross-section over the wire's. In stage 2 it rises with a modulus of about 50 GPa, to 7 GPa (70,000 bar)
+# at a strain near 11%, and then halves as the wire slips. Colour the frames by energy to see the slip planes.
 
 units: metal
 boundary: [open, open, periodic]
