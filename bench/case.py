@@ -73,6 +73,7 @@ class Outcome:
     memory: int = 0
     master_memory: int = 0
     collisions: int = 0
+    output_seconds: float = 0  # of the loop, in LAMMPS
     summary: Job = field(default_factory=dict)  # steadmd's summary.json
 
 

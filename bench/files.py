@@ -11,11 +11,11 @@ from pathlib import Path
 from . import lammps
 from .case import Case
 from .process import BenchError, Command, call
-from .row import SECONDS, Program, Reading, Row, Trial, steadmd, trial
+from .row import SECONDS, Reading, Row, Trial
 from .sitting import Bench
 from .systems import LJ, LJ_MILLION
 
-FRAMES = 8
+FRAMES = 5
 # Hot, so that the numbers have all their digits.
 STATE = LJ_MILLION.staged(steps=20).writing(trajectory={"every": 20, "format": "dump"})
 
@@ -42,17 +42,28 @@ def lammps_deck(deck: str) -> Trial:
     return lambda bench: Reading("LAMMPS", lammps.run_deck(bench, deck.format(state(bench))).seconds)
 
 
-def frame(program: Program, kind: str) -> Trial:
-    """What one frame adds to a whole run."""
-    plain: Case = LJ_MILLION.staged(steps=FRAMES - 1)
-    framed = plain.writing(trajectory={"every": 1, "format": kind})
+def framed(bench: Bench, kind: str) -> Case:
+    return bench.fit(LJ_MILLION.staged(steps=FRAMES - 1).writing(trajectory={"every": 1, "format": kind}))
 
+
+def frame(kind: str) -> Trial:
+    """The master writes beside the step loop, so this is from the file's birth to its last change, steps included."""
     def take(bench: Bench) -> Reading:
-        without, with_frames = (trial(program, case, SECONDS)(bench) for case in (plain, framed))
-        added = with_frames.value - without.value
-        if added <= 0:
-            raise BenchError(f"the frames of {without.who} took less time than its runs vary by")
-        return Reading(without.who, added / (bench.fit(plain).steps + 1))
+        case, folder = framed(bench, kind), bench.empty_folder()
+        call(bench.run_command(case, folder, ["--tasks", 1]), folder)
+        born, changed = map(float, call(["stat", "-c", "%.9W %.9Y", f"job.out/trajectory.{kind}"], folder,
+                                        variables={"LC_ALL": "C"}).output.split())
+        if born == 0:
+            raise BenchError("this file system does not record when a file was made; set TMPDIR")
+        return Reading("steadmd", (changed - born) / (case.steps + 1))
+    return take
+
+
+def lammps_frame(kind: str) -> Trial:
+    """By its own timer of output."""
+    def take(bench: Bench) -> Reading:
+        outcome = lammps.run(bench, framed(bench, kind), 1, False)
+        return Reading("LAMMPS", outcome.output_seconds / outcome.steps)
     return take
 
 
@@ -75,8 +86,7 @@ def rows() -> list[Row]:
         Row("read-1M-data", SECONDS, read("final.data", species=["Ar"]), [read_data], 2),
         Row("read-1M-xyz", SECONDS, read("final.xyz"), [read_data], 2),  # LAMMPS cannot read extended XYZ
         Row("read-1M-dump", SECONDS, read("trajectory.dump", species=["Ar"], frame="first"), [read_dump], 2),
-        *(Row(f"write-1M-{kind}", SECONDS, frame(steadmd(), kind), [frame(lammps.run, kind)], 2)
-          for kind in ("xyz", "dump", "dcd")),
+        *(Row(f"write-1M-{kind}", SECONDS, frame(kind), [lammps_frame(kind)], 2) for kind in ("xyz", "dump", "dcd")),
         Row("check-1M", SECONDS, command(lambda bench: ["check", state(bench).parent / "job.yaml"])),
         Row("status-1M", SECONDS, command(lambda bench: ["status", state(bench)])),
         Row("report-1M", SECONDS, command(lambda bench: ["report", state(bench)])),

@@ -174,5 +174,5 @@ def run(bench: Bench, case: Case, cores: int, watch_memory: bool) -> Outcome:
     return Outcome(
         who="LAMMPS", atoms=start.atoms, steps=int(steps), loop_seconds=float(seconds), seconds=process.seconds,
         first_energy=float(re.findall(r"^ *0 +(\S+) +\S+ +\S+ +\S+ *$", screen, re.MULTILINE)[0]),
-        memory=process.memory,
+        memory=process.memory, output_seconds=float(last_match(r"^Output +\| +(\S+)", screen)),
     )
