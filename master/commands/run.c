@@ -1,6 +1,5 @@
 #include "master/run/run.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,13 +11,6 @@ static char *default_folder(const char *run_file)
 {
     const char *name = basename(run_file), *dot = strrchr(name, '.');
     return text_new("%.*s.out", (int)(dot != NULL && dot > name ? (size_t)(dot - name) : strlen(name)), name);
-}
-
-/* By default malloc returns each frame's memory to the system, and the next pays a fault for every page. */
-static void keep_memory_between_frames(void)
-{
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }
 
 static bool file_holds(const char *path, const char *text)
@@ -69,7 +61,6 @@ enum exit_status command_run(int argc, char **argv, struct error *err)
     bool is_folder = options.folder == NULL && stat(options.argument, &about) == 0 && S_ISDIR(about.st_mode);
     const char *given = is_folder ? options.argument : options.folder;
     char *folder = given != NULL ? text_new("%s", given) : default_folder(options.argument);
-    keep_memory_between_frames();
     struct run *run = run_new(&options);
     run->folder = folder;
     if (is_folder ? adopt_job(run, NULL, err) : load_input(run, err))

@@ -75,6 +75,7 @@ static bool resolve(const struct node *root, struct input *input, struct error *
               velocities_set(&load);
     if (ok) {
         columns_remove(&input->atoms, COLUMN_LINE);
+        input->ids_are_rows = atoms_view(&input->atoms).id[input->atoms.rows - 1] == input->job.atom_count;
         input->job.start_digest = start_digest(input);
     }
     free(load.structure_path);

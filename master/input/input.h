@@ -11,6 +11,7 @@ struct input {
     struct job job;
     struct state state;   /* at step 0, or for a branch at its checkpoint's step */
     struct columns atoms; /* in order of id */
+    bool ids_are_rows;    /* they are 1 to the number of atoms */
     char *notes;          /* lines for the user about what was assumed or changed; may be NULL */
 };
 

@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "master/output/collect.h"
 #include "master/run/run.h"
 
 /* An injected fault gets this long to strike, so that it does at its step. */
@@ -14,9 +15,26 @@ static const double HARM_SECONDS = 0.02;
 /* A frame's atoms, as they come in. */
 struct gathering {
     struct gathering *next;
-    struct columns atoms;
+    struct collection parts;
     int tasks_sent;
 };
+
+static void free_spare_frame(struct intake *intake)
+{
+    if (intake->spare_frame != NULL)
+        columns_free(&intake->spare_frame->parts.atoms);
+    free(intake->spare_frame);
+    intake->spare_frame = NULL;
+}
+
+static struct gathering *new_frame(struct intake *intake)
+{
+    struct gathering *frame = intake->spare_frame != NULL ? intake->spare_frame : allocate(1, sizeof *frame);
+    intake->spare_frame = frame->next = NULL;
+    frame->tasks_sent = 0;
+    collection_reuse(&frame->parts);
+    return frame;
+}
 
 static void drop_frame(struct intake *intake)
 {
@@ -24,14 +42,15 @@ static void drop_frame(struct intake *intake)
     intake->frames = frame->next;
     for (int task = 0; task < intake->tasks; task++)
         intake->frames_sent[task]--;
-    columns_free(&frame->atoms);
-    free(frame);
+    free_spare_frame(intake);
+    intake->spare_frame = frame;
 }
 
 void journal_forget(struct intake *intake)
 {
     while (intake->frames != NULL)
         drop_frame(intake);
+    free_spare_frame(intake);
     bytes_free(&intake->journals);
 }
 
@@ -39,7 +58,6 @@ static bool write_report(struct run *run, const struct report *report, struct er
 {
     if (run->results == NULL)
         return true;
-    REQUIRE(report->atoms == NULL || (int64_t)report->atoms->rows == run->input.job.atom_count);
     return results_add(run->results, report, err);
 }
 
@@ -52,8 +70,8 @@ static bool follow_report(struct run *run, struct reader entry)
     if (report.kind == REPORT_FRAME || report.kind == REPORT_FINAL) {
         if (intake->frames == NULL || intake->frames->tasks_sent < intake->tasks)
             return false;
-        atoms_sort_by_id(&intake->frames->atoms);
-        report.atoms = &intake->frames->atoms;
+        report.atoms = collection_finish(&intake->frames->parts, (size_t)run->input.job.atom_count);
+        REQUIRE(report.atoms != NULL);
     }
     if (!write_report(run, &report, &err))
         run_fail(run, &err);
@@ -162,14 +180,10 @@ void journal_take_frame_part(struct run *run, int task, struct reader *body)
     for (int i = 0; i < intake->frames_sent[task]; i++)
         frame = &(*frame)->next;
     if (*frame == NULL)
-        *frame = allocate(1, sizeof **frame);
+        *frame = new_frame(intake);
     bool more = get_i32(body);
-    struct columns *atoms = &(*frame)->atoms;
-    REQUIRE(columns_decode(atoms, body));
-    /* Room for them all at once, since growing would copy them again and again. */
-    size_t rows = atoms->rows;
-    columns_resize(atoms, (size_t)run->input.job.atom_count);
-    columns_resize(atoms, rows);
+    REQUIRE(
+        collection_add(&(*frame)->parts, body, (size_t)run->input.job.atom_count, run->input.ids_are_rows));
     if (more)
         return;
     intake->frames_sent[task]++;

@@ -33,8 +33,9 @@ struct intake {
     struct bytes journals; /* each after its I64 size */
     size_t entry_at;       /* in the first of those */
     int64_t journals_taken, journals_receipted;
-    struct gathering *frames;   /* the oldest first */
-    int frames_sent[MAX_TASKS]; /* of those */
+    struct gathering *frames;      /* the oldest first */
+    struct gathering *spare_frame; /* whose memory the next one takes */
+    int frames_sent[MAX_TASKS];    /* of those */
 
     int64_t saving; /* a snapshot's number, or 0 */
     int pieces_sent;

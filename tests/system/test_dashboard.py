@@ -12,7 +12,7 @@ from harness import argon, read_csv
 from harness.dashboard import ENDLESS, Browser, Server
 
 SPECIES = ["Ar", "Kr"]
-MARKUP = {"Ar": "<script>", "Kr": "<img/src=x/onerror=alert(1)>", "host0": "<i>host</i>"}
+MARKUP = {"Ar": "<script>", "Kr": "<img/src=x/onerror=alert(1)>", "host0": "<u>host</u>"}
 CLOSING_TAGS = "</script></pre></noscript><script>document.title='ran'</script>"
 STEP = "Number($('figures').querySelector('dd').firstChild.data.replace(/,/g, ''))"
 
@@ -160,7 +160,7 @@ def test_markup_in_a_name_is_refused_or_shown_as_text(steadmd, browser, finished
         browser.choose("#source", "trajectory.xyz")
         for name in SPECIES:
             browser.wait_for_text("legend", MARKUP[name])
-        assert browser.run("document.querySelectorAll('main script, main img, main i').length") == 0
+        assert browser.run("document.querySelectorAll('main script, main img, main u').length") == 0
         assert browser.errors() == []
         browser.driver.get("about:blank")
 

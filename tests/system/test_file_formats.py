@@ -150,6 +150,40 @@ def test_mdanalysis_reads_a_trajectory(runs, mdanalysis, name):
             assert same(step.velocities, frame["vel"], 1e-5) and same(step.forces, frame["forces"], 1e-5)
 
 
+STEEP = """2
+Lattice="1.3 0 0 1.1 1.3 0 -0.9 0.8 1.3" Properties=species:S:1:pos:R:3
+Ar 0 0 0
+Ar 0.75 1.05 0.65
+"""
+AWKWARD = {
+    "steep tilt": (argon(atoms={"file": "steep.xyz", "replicate": 4}), "", "p p p"),
+    "open": (argon(cells=3, boundary="open", temperature=4), "", "f f f"),
+    "flat": (argon(dimensions=2, boundary=["wall", "periodic"],
+                   atoms={"lattice": "hex", "cells": 5, "density": 0.8, "species": "Ar"}), "dimension 2", "f p p"),
+    "hard spheres": (argon(potential={"type": "hard-spheres"}, species=None,
+                           atoms={"lattice": "fcc", "cells": 4, "packing": 0.3, "species": "A"}), "", "p p p"),
+}
+
+
+@pytest.mark.parametrize("job, dimension, boundary", AWKWARD.values(), ids=AWKWARD)
+def test_lammps_and_ase_find_every_atom_in_an_awkward_box(steadmd, lammps, ase, job, dimension, boundary):
+    steadmd.write(STEEP, "steep.xyz")
+    run = steadmd.run(job | {"output": {"trajectory": {"every": 100, "format": "dump"}}}, "--tasks", 1)
+    write = "write_dump all custom {} x y z modify sort id format float %.17g"
+    lammps.run(f"""
+        {dimension}
+        boundary {boundary}
+        read_data {run / "final.data"}
+        {write.format("from.data")}
+        read_dump {run / "trajectory.dump"} 100 x y {"" if dimension else "z"} purge yes replace no add keep
+        {write.format("from.dump")}""")
+    for positions in (*(np.loadtxt(lammps.folder / name, skiprows=9) for name in ("from.data", "from.dump")),
+                      ase.io.read(run / "trajectory.dump", format="lammps-dump-text").positions,
+                      ase.io.read(run / "final.data", format="lammps-data", style="atomic").positions):
+        cells_apart = (positions - run.final["pos"]) @ np.linalg.inv(run.final.cell)
+        assert same(cells_apart, cells_apart.round() * [word == "p" for word in boundary.split()])
+
+
 @pytest.mark.parametrize("source", ["xyz/final.xyz", "xyz/final.data", "xyz+/trajectory.xyz", "dump+/trajectory.dump"])
 def test_a_run_starts_from_the_gzipped_files_of_another(steadmd, runs, source):
     name, file = source.split("/")

@@ -10,6 +10,7 @@
 
 #include "common/memory.h"
 #include "master/formats/structure.h"
+#include "master/output/collect.h"
 #include "master/output/csv.h"
 #include "master/output/results.h"
 #include "tests/support/files.h"
@@ -354,8 +355,46 @@ START_TEST(what_is_written_reads_back)
 }
 END_TEST
 
+/* Four ids, in parts of two. An atom's x is its id. NULL if they are refused. */
+static const struct columns *collect(struct collection *collection, const int32_t ids[4], bool ids_are_rows)
+{
+    struct columns atoms = {0};
+    columns_resize(&atoms, 4);
+    memcpy(columns_ensure(&atoms, COLUMN_ID, TYPE_I32, 1), ids, 4 * sizeof *ids);
+    vector3 *position = columns_ensure(&atoms, COLUMN_POSITION, TYPE_F64, 3);
+    for (int i = 0; i < 4; i++)
+        position[i][0] = ids[i];
+    struct bytes parts = {0};
+    columns_encode(&atoms, 0, 2, &parts);
+    columns_encode(&atoms, 2, 0, &parts);
+    columns_encode(&atoms, 2, 2, &parts);
+    collection_reuse(collection);
+    bool ok = true;
+    for (struct reader in = reader_of(parts.data, parts.size); ok && in.left > 0;)
+        ok = collection_add(collection, &in, 4, ids_are_rows);
+    bytes_free(&parts);
+    columns_free(&atoms);
+    return ok ? collection_finish(collection, 4) : NULL;
+}
+
+START_TEST(a_frame_is_put_in_order_and_lacks_no_atom)
+{
+    struct collection collection = {0};
+    int32_t last = _i ? 4 : 9000;
+    const struct columns *atoms = collect(&collection, (int32_t[]){3, last, 1, 2}, _i);
+    ck_assert_ptr_nonnull(atoms);
+    vector3 *position = columns_data(atoms, COLUMN_POSITION);
+    for (int i = 0; i < 4; i++)
+        ck_assert_double_eq(position[i][0], i < 3 ? i + 1 : last);
+    ck_assert_ptr_null(collect(&collection, (int32_t[]){3, last, 1, 3}, _i));
+    ck_assert_ptr_null(collect(&collection, (int32_t[]){3, 5, 1, 2}, true));
+    columns_free(&collection.atoms);
+}
+END_TEST
+
 SUITE(results)
 {
+    tcase_add_loop_test(tests, a_frame_is_put_in_order_and_lacks_no_atom, 0, 2);
     tcase_add_loop_test(tests, rewinding_at_random_leaves_no_trace, 0, 12);
     tcase_add_loop_test(tests, a_file_that_was_changed_is_not_continued, 0, 3);
     tcase_add_loop_test(tests, a_failed_write_is_mended_by_a_rewind, 0, 2);

@@ -49,6 +49,7 @@ static const char *const same_structure[] = {
     "Si -1 0 0 28 0 0 0 7 0.0 T\nC 14.5 4.5 2.5 10 0.40722022684627 0.50902528355784 0.61083034026940 3 -0.0 "
     "T\n",
     DATA_HEADER LABELS "Atoms\n\n7 1 -1 0 0\n3 2 14.5 4.5 2.5\n" VELOCITIES,
+    DATA_HEADER LABELS "Atoms\nid type x y z\n7 1 -1 0 0\n3 2 14.5 4.5 2.5\n" VELOCITIES,
     DATA_HEADER LABELS "Atoms # atomic/kk\n\n7 Si -1 0 0 0 0 0\n3 C 4.5 4.5 2.5 1 0 0\n" VELOCITIES,
     DATA_HEADER LABELS "Atoms\n\n7 1 0 -1 0 0\n3 2 0.0 14.5 4.5 2.5\n" VELOCITIES,
     DATA_HEADER LABELS "Atoms\n\n7 0 1 -1 0 0\n3 1 2 14.5 4.5 2.5\n" VELOCITIES,

@@ -11,16 +11,27 @@ struct data_file {
     struct draft *draft;
     struct lines *in;
     const char *section; /* the last one begun */
+    size_t heading_line;
     char comment_names[MAX_SPECIES][NAME_SIZE];
 };
 
-/* Moves to a section's next row. A row has a number in it, and a heading has none. */
+/* A row has a number in it, and a heading has none. */
+static bool is_row(const struct lines *in)
+{
+    return isdigit((unsigned char)*in->rest) || strpbrk(in->rest, "0123456789") != NULL;
+}
+
+/* Moves to a section's next row. LAMMPS skips the line under a heading, so people put the columns' names
+ * there. */
 static bool next_row(struct data_file *file, size_t done, size_t rows)
 {
     struct lines *in = file->in;
-    if (lines_next_content(in) &&
-        (isdigit((unsigned char)*in->rest) || strpbrk(in->rest, "0123456789") != NULL))
-        return true;
+    while (lines_next_content(in)) {
+        if (is_row(in))
+            return true;
+        if (in->number != file->heading_line + 1)
+            break;
+    }
     return lines_fail(
         in,
         "the %s section ends after %zu of the %zu rows that the header promises; add the rest or "
@@ -172,7 +183,6 @@ static bool read_atoms(struct data_file *file)
 {
     struct draft *draft = file->draft;
     struct lines *in = file->in;
-    size_t heading_line = in->number;
     in->rest = in->comment;
     const char *hint = lines_word(in);
     enum style stated = hint != NULL ? style_named(hint) : UNSTATED;
@@ -189,7 +199,7 @@ static bool read_atoms(struct data_file *file)
     bool ok = make_form(draft, style, words, &form) && read_atom_rows(file, &form);
     if (ok && stated == UNSTATED && style == MOLECULAR && form.least_molecule >= 1 &&
         form.most_molecule <= draft->out.species_count)
-        ok = draft_fail_at(draft, heading_line,
+        ok = draft_fail_at(draft, file->heading_line,
                            "the second and third columns could be molecule and type, or type and "
                            "charge; write 'Atoms # molecular' or 'Atoms # charge'");
     form_free(&form);
@@ -252,6 +262,7 @@ static bool read_section(struct data_file *file, bool *seen)
             return lines_fail(in, "there is a second %s section", sections[i].heading);
         seen[i] = true;
         file->section = sections[i].heading;
+        file->heading_line = in->number;
         if (sections[i].read(file) && lines_next_content(in) && isdigit((unsigned char)*in->rest))
             return lines_fail(
                 in,
