@@ -77,7 +77,9 @@ class Live:
 def live(bench: Bench, case: Case, hosts: int, folder: Path | None = None,
          options: Command | None = None) -> Iterator[Live]:
     folder = folder or bench.empty_folder()
-    options = ["--local-hosts", hosts, *(["--tasks", hosts, "--balance", "off"] if options is None else options)]
+    if options is None:
+        options = ["--tasks", hosts, "--balance", "off"]
+    options = ["--local-hosts", hosts, *options]
     with started(bench.run_command(bench.fit(case).staged(steps=ENDLESS), folder, options), folder, 2) as process:
         yield Live(bench, process, folder / "job.out")
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from . import balance, dashboard, examples, files, gromacs, lammps, live, network, spheres
 from .case import Case, Job
-from .row import (LOOP_SECONDS, MASTER_MEMORY, MEGABYTES, MEMORY, SECONDS, SPEED, Quantity, Row, beside, cost, steadmd,
-                  trial, under)
+from .row import (LOOP_SECONDS, MASTER_MEMORY, MEGABYTES, MEMORY, SECONDS, Quantity, Row, beside, cost, steadmd, trial,
+                  under)
 from .systems import (ALLOYS, FLAT, LIQUID, LJ, LJ_500, LJ_MILLION, LJ_TEN_MILLION, MANY_BODY, MILLION_CELLS,
                       SHAPES, melt, surface)
 
