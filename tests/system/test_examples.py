@@ -45,7 +45,7 @@ def test_the_job_that_the_manual_gives_both_ways_starts_alike(steadmd, lammps):
 def assert_within_scatter(what, ours, theirs):
     """Each program runs with every seed. The means differ by less than three errors, which are small."""
     ours, theirs = (np.array([measure(seed) for seed in SEEDS]) for measure in (ours, theirs))
-    print(f"{what}: {ours.mean():.4g} +- {ours.std(ddof=1):.2g}, LAMMPS {theirs.mean():.4g} +- {theirs.std(ddof=1):.2g}")
+    print(what, *(f"{values.mean():.4g} +- {values.std(ddof=1):.2g}" for values in (ours, theirs)), sep="; ")
     error = math.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / len(SEEDS))
     assert abs(ours.mean() - theirs.mean()) < 3 * error < 0.1 * abs(theirs.mean())
 
@@ -118,9 +118,10 @@ def test_copper_expands_as_in_lammps(steadmd, lammps):
 @pytest.mark.long
 def test_the_nanowire_is_as_stiff_as_in_lammps(steadmd, lammps):
     job = example("nanowire")
-    job["atoms"] |= {"cells": [6, 6, 6], "edit": [{"keep": {"cylinder": {"axis": "z", "radius": 10}}}]}
+    wire = {"axis": "z", "centre": [10.845, 10.845, 0], "radius": 10}
+    job["atoms"] |= {"cells": [6, 6, 6], "edit": [{"keep": {"cylinder": wire}}]}
     settle, pull = job["stages"]
-    job["stages"] = [settle | {"steps": 2000}, pull | {"steps": 4000, "deform": {"z": 0.002}}]
+    job["stages"] = [settle | {"steps": 2000, "pressure_tau": 1}, pull | {"steps": 4000, "deform": {"z": 0.002}}]
     job["output"] = {"thermo": {"every": 10}}
 
     def modulus(length, pressure, volume):

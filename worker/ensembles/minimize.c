@@ -14,7 +14,7 @@
 #define COLUMN_DIRECTION "search_direction" /* F64 x 3 */
 #define COLUMN_LINE_FORCE "search_force"    /* F64 x 3, where the present line began */
 
-#define EACH(index, count) _Pragma("GCC unroll 8") for (int index = 0; (index) < (count); (index)++)
+#define UNROLL _Pragma("GCC unroll 8")
 
 /* No atom moves further in a step than this share of the spacing, and no axis is strained more. */
 static const double LONGEST_MOVE = 0.1, LARGEST_STRAIN = 0.01;
@@ -104,7 +104,8 @@ static bool survey(struct minimizer *minimizer, struct error *err)
                               minimizer->atoms[LINE_FORCE]};
     double square[VECTOR_COUNT] = {0};
     for (size_t i = 0; i < count; i++)
-        EACH(v, VECTOR_COUNT) square[v] = larger_size(square[v], dot(atoms[v][i], atoms[v][i]));
+        UNROLL for (int v = 0; v < VECTOR_COUNT; v++) square[v] =
+            larger_size(square[v], dot(atoms[v][i], atoms[v][i]));
     for (int v = 0; v < VECTOR_COUNT; v++)
         minimizer->largest[v] = sqrt(square[v]);
     if (!totals_largest(team, minimizer->largest, VECTOR_COUNT))
@@ -115,8 +116,8 @@ static bool survey(struct minimizer *minimizer, struct error *err)
     for (int p = 0; p < PRODUCT_COUNT; p++)
         scale[p] = total_scale(minimizer->largest[factors[p][0]] * minimizer->largest[factors[p][1]]);
     for (size_t i = 0; i < count; i++)
-        EACH(p, PRODUCT_COUNT)
-        sums[p] += total_term(dot(atoms[factors[p][0]][i], atoms[factors[p][1]][i]), scale[p]);
+        UNROLL for (int p = 0; p < PRODUCT_COUNT; p++) sums[p] +=
+            total_term(dot(atoms[factors[p][0]][i], atoms[factors[p][1]][i]), scale[p]);
     if (!totals_add(team, sums, PRODUCT_COUNT))
         return false;
     for (int p = 0; p < PRODUCT_COUNT; p++)
@@ -146,7 +147,7 @@ static double longest_move(const struct minimizer *minimizer, double largest_dir
 /* Returns the square of the new direction. */
 static inline double turn(double direction[3], double line_force[3], const double force[3], double memory)
 {
-    EACH(axis, 3)
+    UNROLL for (int axis = 0; axis < 3; axis++)
     {
         direction[axis] = force[axis] + memory * direction[axis];
         line_force[axis] = force[axis];
@@ -191,7 +192,8 @@ static bool move_along(struct minimizer *minimizer, double move, struct error *e
     double stretch[3];
     GROW(minimizer->moves, minimizer->move_capacity, atoms.count);
     for (size_t i = 0; i < atoms.count; i++)
-        EACH(axis, 3) minimizer->moves[i][axis] = move * minimizer->atoms[DIRECTION][i][axis];
+        UNROLL for (int axis = 0; axis < 3; axis++) minimizer->moves[i][axis] =
+            move * minimizer->atoms[DIRECTION][i][axis];
     stop_at_walls(&system->state->box, atoms, minimizer->moves, false);
     dynamics_displace(system->dynamics, minimizer->moves, 1);
     for (int axis = 0; axis < 3; axis++)

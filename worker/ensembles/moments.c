@@ -18,7 +18,7 @@ enum { BLOCK = 1024 };
     index(0, axis), index(1, axis), index(2, axis), index(3, axis), index(4, axis), index(5, axis), \
         index(6, axis), index(7, axis)
 #endif
-#define IN_FIRST_TWO(lane, axis) (3 * (lane) + (axis)) % (2 * LANES)
+#define IN_FIRST_TWO(lane, axis) ((3 * (lane) + (axis)) % (2 * LANES))
 #define IN_LAST(lane, axis) (3 * (lane) + (axis) < 2 * LANES ? (lane) : 3 * (lane) + (axis)-LANES)
 /* One component of the rows that fill three vectors. */
 #define COMPONENT(rows, axis)                                                                             \

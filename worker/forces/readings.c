@@ -14,8 +14,6 @@
 KERNEL_DECLARE(virial_kernel, virial);
 static virial_kernel *const VIRIALS[SIMD_COUNT][2] = KERNEL_COPIES(virial);
 
-#define EACH_ELEMENT(t) _Pragma("GCC unroll 6") for (int t = 0; t < 6; t++)
-
 /* Terms may wrap where the total does not. */
 typedef unsigned __int128 modular;
 
@@ -70,7 +68,8 @@ static inline __int128 nearest(double x)
 
 static inline void add_moment(modular sum[6], const modular place[3], const modular force[3])
 {
-    EACH_ELEMENT(t) sum[t] += place[tensor_axis(t, 0)] * force[tensor_axis(t, 1)];
+    for (int t = 0; t < 6; t++)
+        sum[t] += place[tensor_axis(t, 0)] * force[tensor_axis(t, 1)];
 }
 
 /* The own atoms have their ghosts' forces by now, so a ghost adds only its shift. */

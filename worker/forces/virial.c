@@ -95,8 +95,9 @@ bool KERNEL(virial)(const struct patch *patch, unsigned __int128 sum[6])
 {
     const size_t clusters = patch->domain.clusters;
     double edge[3][3];
-    for (int n = 0; n < 9; n++)
-        edge[n / 3][n % 3] = (double)patch->frame.edge[n / 3][n % 3];
+    for (int e = 0; e < 3; e++)
+        for (int c = 0; c < 3; c++)
+            edge[e][c] = (double)patch->frame.edge[e][c];
     for (size_t first = 0; first < clusters; first += BLOCK)
         if (!add_block(patch, (const double(*)[3])edge, first,
                        first + BLOCK < clusters ? first + BLOCK : clusters, sum))
