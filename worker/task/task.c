@@ -1,8 +1,6 @@
 #include "worker/task/task.h"
 
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "common/memory.h"
 #include "worker/task/worker.h"
@@ -67,27 +65,10 @@ static void serve_epoch(struct worker *worker)
     worker->snapshots = (struct snapshots){0};
 }
 
-/* Tasks wait for each other in every step, so one that wakes must not wait out another program's turn. From
- * Linux 6.12 on, a shorter turn lets it go first, with no greater share. Older kernels ignore it. */
-static void ask_for_short_turns(void)
-{
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t turn_nanoseconds, deadline, period;
-    } attributes;
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0)
-        return;
-    attributes.turn_nanoseconds = 500000;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
 void task_serve(int master, struct board *board, int slot, enum simd_level simd)
 {
     struct worker *worker = allocate(1, sizeof *worker);
-    ask_for_short_turns();
+    patience_prepare_process();
     worker->master = master;
     worker->shown = board_slot(board, slot);
     worker->mail = mail_new(board, slot, link_outside(worker));

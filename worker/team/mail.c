@@ -1,7 +1,5 @@
 #include "worker/team/mail.h"
 
-#include <math.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,11 +7,6 @@
 #include "common/memory.h"
 #include "worker/team/inbox.h"
 
-/* Waking a sleeper costs tens of microseconds, which is much of a small system's step. */
-static const double SPIN_SECONDS = 2e-3, YIELD_AFTER_SECONDS = 50e-6;
-/* A turn of the spin that takes this long shows another program on the core. Spinning would then use up this
- * worker's fair share of it, so it sleeps in its waits for a while. */
-static const double RIVAL_SECONDS = 1e-3, LOST_TO_RIVALS = 0.01, LONGEST_MODESTY = 1;
 /* Short, so that the sentinel sees a waiting worker use the processor. */
 static const double NAP_SECONDS = 0.05;
 
@@ -39,8 +32,7 @@ struct mail {
     struct parcel *lent[CHANNEL_COUNT];
     struct bytes outgoing;
     int64_t progress;
-    struct waits waits;
-    double spin_from;
+    struct patience patience;
 };
 
 #define SHOW(mail, field, value) atomic_store_explicit(&(mail)->shown->field, value, memory_order_relaxed)
@@ -165,7 +157,7 @@ size_t mail_backlog(const struct mail *mail, int to)
 
 struct waits mail_waits(const struct mail *mail)
 {
-    return mail->waits;
+    return mail->patience.waits;
 }
 
 static void wake(struct mail *mail, const struct peer *peer)
@@ -221,7 +213,7 @@ static void send_far(struct mail *mail, int to, const struct fragment_head *head
     SHOW(mail, sending, true);
     double start = clock_now();
     mail->outside.send(mail->outside.context, to, mail->outgoing.data, mail->outgoing.size);
-    mail->waits.seconds += clock_now() - start;
+    patience_count(&mail->patience, start);
     SHOW(mail, sending, false);
     SHOW(mail, waits_for, WAITS_FOR_NOBODY);
 }
@@ -274,22 +266,16 @@ bool mail_has(struct mail *mail, int from, enum channel channel)
 static bool spin_for(struct mail *mail, struct peer *near, double start)
 {
     int64_t before = mail->progress;
-    for (double now = start; now - start < SPIN_SECONDS && now >= mail->spin_from &&
-                             mail->progress == before && !mail->interrupted;) {
-        double looked_at = now;
-        if (now - start > YIELD_AFTER_SECONDS)
-            sched_yield(); /* in case the core is shared after all */
+    double looked_at = start;
+    while (mail->progress == before && !mail->interrupted &&
+           patience_spin(&mail->patience, start, &looked_at)) {
         flush_backlogs(mail);
         if (near != NULL)
             drain_ring(mail, near);
         else
             mail->outside.listen(mail->outside.context, mail->bell, 0);
-        now = clock_now();
-        mail->waits.spun += now - looked_at;
-        if (now - looked_at > RIVAL_SECONDS)
-            mail->spin_from = now + fmin((now - looked_at) / LOST_TO_RIVALS, LONGEST_MODESTY);
     }
-    return mail->progress != before;
+    return mail->progress != before || mail->interrupted;
 }
 
 /* Looks once more after raising the flags: a writer then either sees them, or has been seen. */
@@ -316,7 +302,7 @@ bool mail_wait(struct mail *mail, int whom)
     SHOW(mail, waits_for, whom);
     if (whom < 0 || !mail->spin || !spin_for(mail, near, start))
         sleep_for(mail, near);
-    mail->waits.seconds += clock_now() - start;
+    patience_count(&mail->patience, start);
     return !mail->interrupted;
 }
 

@@ -4,6 +4,7 @@
 #define WORKER_TEAM_MAIL_H
 
 #include "worker/team/board.h"
+#include "worker/team/patience.h"
 
 /* Each has its own order. */
 enum channel { CHANNEL_ENGINE, CHANNEL_REDUCTION, CHANNEL_PIECES, CHANNEL_COUNT };
@@ -43,11 +44,6 @@ bool mail_receive(struct mail *mail, int from, enum channel channel, struct read
 bool mail_wait(struct mail *mail, int whom);
 /* Ends a series of mail_wait, which the sentinel sees as one wait. */
 void mail_stop_waiting(struct mail *mail);
-
-struct waits {
-    double seconds, spun; /* the second is a part of the first */
-};
-
 /* All so far. */
 struct waits mail_waits(const struct mail *mail);
 
