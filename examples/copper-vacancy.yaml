@@ -1,8 +1,8 @@
 # Copper's lattice constant and vacancy energy.
 #
-# Expect, in the last row of thermo.csv, lx / 10 = 3.615 Å and a potential_energy E for 3,999 atoms. Take
-# `edit` out and run again with another --out: that gives the perfect crystal's 3.6150 Å, and E0 = -3.5402 eV
-# for each atom. The vacancy's energy is E - 3999 E0 = 1.272 eV.
+# The last row of thermo.csv gives a potential_energy E for 3,999 atoms. Take `edit` out and run again with
+# another --out: expect lx / 10 = 3.6149 Å, and an energy E0 of about -3.5402 eV for each atom. With all of
+# their digits, the vacancy's energy is E - 3999 E0 = 1.272 eV.
 
 units: metal
 

@@ -1,4 +1,8 @@
 # The Kob-Andersen mixture, cooled to a glass.
+#
+# Expect, in msd.csv after 100 time units, an msd_A of about 7 in the liquid (stage 3), and only 0.05 in the
+# glass (stage 5), where each atom rattles in a cage. The structure changes far less: in rdf.csv the first peak
+# of g_A-B grows from 4.1 to 6.2. The potential energy falls from -6.01 to -7.21 for each atom.
 
 units: lj
 
