@@ -105,6 +105,18 @@ void dynamics_close(struct dynamics *dynamics)
     free(dynamics);
 }
 
+void dynamics_drop_lists(struct dynamics *dynamics)
+{
+    struct patch *patch = &dynamics->patch;
+    struct error err;
+    patch->kind->close(patch->potential);
+    patch->potential = patch->kind->open(patch->setup->job, &patch->domain, &err);
+    REQUIRE(patch->potential != NULL);
+    sorting_free(&patch->sorting);
+    patch->sorting = (struct sorting){.width = patch->sorting.width};
+    patch->stale = true;
+}
+
 bool dynamics_forces(struct dynamics *dynamics, bool with_energy, struct error *err)
 {
     return patch_compute(&dynamics->patch, with_energy ? DETAIL_ENERGY : DETAIL_NONE, err);

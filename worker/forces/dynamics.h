@@ -15,6 +15,10 @@ struct dynamics;
 struct dynamics *dynamics_open(const struct engine_setup *setup, struct columns *atoms, struct error *err);
 void dynamics_close(struct dynamics *dynamics); /* accepts NULL */
 
+/* Gives back the memory of the lists. The forces stay known; the next pass builds new lists, and so may reorder
+ * the rows. */
+void dynamics_drop_lists(struct dynamics *dynamics);
+
 /* ---- This task's atoms ---- */
 
 /* Up to date until the next kick. The caller may change velocities, and add, change or remove columns of its

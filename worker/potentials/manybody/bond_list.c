@@ -153,7 +153,6 @@ INLINE size_t place_by_rank(const int64_t *rank, const int32_t *near, size_t cou
 static void extend(struct bond_list *list, size_t quads)
 {
     GROW(list->neighbour, list->neighbour_room, 4 * (list->quads + quads) + LANES);
-    GROW(list->centre, list->centre_room, list->quads + quads + LANES);
     if (list->species_count > 1)
         GROW(list->cutoff2, list->cutoff2_room, 4 * (list->quads + quads) + LANES);
 }
@@ -176,9 +175,6 @@ INLINE void append_atom(struct builder *b, int32_t centre, const int32_t *near, 
     for (size_t n = 0; alloy && n < 4 * quads; n++)
         list->cutoff2[4 * list->quads + n] =
             b->cutoff2[species_at(b->domain, centre)][species_at(b->domain, out[n])];
-    for (size_t q = 0; q < quads; q += LANES)
-        *(index_vec *)&list->centre[list->quads + q] = centre + (index_vec){0};
-    list->first[list->atoms++] = (uint32_t)list->quads;
     list->quads += quads;
     list->longest = count > list->longest ? count : list->longest;
 }
@@ -192,6 +188,7 @@ INLINE void append_clusters(struct builder *b, bool alloy)
         for (int a = 0; a < CLUSTER; a++) {
             const int32_t centre = (int32_t)(cluster * CLUSTER + a) * ROW_BYTES;
             int32_t *near = b->near + a * b->room;
+            b->list->first[b->list->slots++] = (uint32_t)b->list->quads;
             if (alloy && count[a] > 0)
                 count[a] = drop_distant(b, species_at(b->domain, centre), near, b->distance2 + a * b->room,
                                         count[a]);
@@ -217,9 +214,8 @@ static void close_list(struct bond_list *list)
 {
     REQUIRE(list->quads < UINT32_MAX);
     extend(list, 0);
-    list->first[list->atoms] = (uint32_t)list->quads;
+    list->first[list->slots] = (uint32_t)list->quads;
     memset(list->neighbour + 4 * list->quads, 0, LANES * sizeof *list->neighbour);
-    memset(list->centre + list->quads, 0, QUADS * sizeof *list->centre);
     if (list->species_count > 1)
         memset(list->cutoff2 + 4 * list->quads, 0, LANES * sizeof *list->cutoff2);
 }
@@ -228,7 +224,7 @@ void bond_list_build(struct bond_list *list, struct domain *domain)
 {
     const size_t slots = domain->clusters * CLUSTER;
     struct builder b = {.list = list, .domain = domain, .terms = allocate(slots + 1, sizeof *b.terms)};
-    list->quads = list->atoms = list->longest = 0;
+    list->quads = list->slots = list->longest = 0;
     RESERVE(list->first, list->first_room, domain->own_clusters * CLUSTER + 1);
     set_reaches(&b);
     if (offsets_fit(domain)) {
@@ -247,6 +243,5 @@ void bond_list_free(struct bond_list *list)
 {
     free(list->neighbour);
     free(list->cutoff2);
-    free(list->centre);
     free(list->first);
 }

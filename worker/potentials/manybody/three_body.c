@@ -15,6 +15,8 @@ enum { QUEUE_BITS = 11, QUEUES = 1 << QUEUE_BITS };
 enum { KEY_BITS = 59 };
 _Static_assert(MAX_SPECIES <= 1 << (64 - KEY_BITS), "a species must fit on top of a key");
 
+typedef int32_t eight_indices VECTOR(int32_t, 8);
+
 /* Atoms of one make-up, waiting for the lanes to fill. */
 struct queue {
     uint64_t key; /* 0 if unused */
@@ -34,8 +36,8 @@ struct three_body {
 
     /* For one round. */
     uint32_t *keep, *end;
-    int32_t *near;
-    size_t keep_room, end_room, near_room;
+    int32_t *near, *centre; /* the second of each quad */
+    size_t centre_room, keep_room, end_room, near_room;
     /* For one star. */
     struct bond *bond;
     struct bond_share *share;
@@ -310,7 +312,7 @@ INLINE void enqueue(struct three_body *self, struct domain *domain, int32_t cent
 INLINE void pack_round(struct three_body *self, const struct domain *domain, size_t first, size_t quads,
                        bool alloy)
 {
-    const int32_t *list = self->list.neighbour + 4 * first, *centres = self->list.centre + first;
+    const int32_t *list = self->list.neighbour + 4 * first, *centres = self->centre;
     const real *cutoffs2 = alloy ? self->list.cutoff2 + 4 * first : NULL;
     vec cutoff2 = splat(bond_cutoff2(&self->list, domain, 0, 0));
     const size_t vectors = (quads + QUADS - 1) / QUADS;
@@ -318,7 +320,6 @@ INLINE void pack_round(struct three_body *self, const struct domain *domain, siz
     uint32_t *keep = self->keep, *end = self->end;
     for (size_t v = 0; v < vectors; v++) {
         fetch_ahead(list + v * LANES);
-        fetch_ahead(centres + v * QUADS);
         if (alloy)
             fetch_ahead(cutoffs2 + v * LANES);
         const uvec centre = load_quads(place, centres + v * QUADS, 1), origin[3] = {{0}};
@@ -343,18 +344,33 @@ INLINE void pack_round(struct three_body *self, const struct domain *domain, siz
     }
 }
 
+/* Past the last quad comes slot 0, which has a place if any has. */
+INLINE void name_centres(int32_t *centre, const uint32_t *first, size_t begin, size_t stop)
+{
+    const size_t base = first[begin];
+    for (size_t slot = begin; slot < stop; slot++) {
+        const size_t end = first[slot + 1] - base;
+        size_t q = first[slot] - base;
+        do {
+            *(eight_indices *)&centre[q] = (int32_t)slot * ROW_BYTES + (eight_indices){0};
+        } while (UNLIKELY((q += 8) < end));
+    }
+    *(index_quad *)&centre[first[stop] - base] = (index_quad){0};
+}
+
 INLINE void sweep(struct three_body *self, struct domain *domain, bool alloy)
 {
-    const size_t atoms = self->list.atoms;
+    const size_t slots = self->list.slots;
     const uint32_t *first = self->list.first, *end = self->end;
-    const int32_t *centres = self->list.centre, *near = self->near;
-    for (size_t begin = 0; begin < atoms; begin += ROUND_ATOMS) {
-        const size_t stop = begin + ROUND_ATOMS < atoms ? begin + ROUND_ATOMS : atoms, base = first[begin];
+    const int32_t *near = self->near;
+    for (size_t begin = 0; begin < slots; begin += ROUND_ATOMS) {
+        const size_t stop = begin + ROUND_ATOMS < slots ? begin + ROUND_ATOMS : slots, base = first[begin];
+        name_centres(self->centre, first, begin, stop);
         pack_round(self, domain, base, first[stop] - base, alloy);
-        for (size_t atom = begin, from = 0; atom < stop; atom++) {
-            const size_t to = end[first[atom + 1] - base];
+        for (size_t slot = begin, from = 0; slot < stop; slot++) {
+            const size_t to = end[first[slot + 1] - base];
             if (to > from)
-                enqueue(self, domain, centres[first[atom]], near + from, (int)(to - from), alloy);
+                enqueue(self, domain, (int32_t)slot * ROW_BYTES, near + from, (int)(to - from), alloy);
             from = to;
         }
     }
@@ -376,6 +392,7 @@ void three_body_build(void *potential, struct domain *domain)
     bond_list_build(&self->list, domain);
     const size_t quads = ROUND_ATOMS * (self->list.longest / 4 + 1) + LANES;
     RESERVE(self->keep, self->keep_room, quads);
+    RESERVE(self->centre, self->centre_room, quads + LANES + 8);
     RESERVE(self->end, self->end_room, quads);
     RESERVE(self->near, self->near_room, 4 * quads + BLOCK);
 }
@@ -406,6 +423,7 @@ void three_body_close(void *potential)
     }
     free_star(self);
     free(self->keep);
+    free(self->centre);
     free(self->end);
     free(self->near);
     bond_list_free(&self->list);
