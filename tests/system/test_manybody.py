@@ -222,6 +222,15 @@ def test_a_melt_has_the_same_bytes_after_a_migration(steadmd: Steadmd, kind: str
     assert_same_results(*finish(run, MELTS[kind].job))
 
 
+def test_dropping_a_large_systems_lists_at_the_end_changes_nothing(steadmd: Steadmd) -> None:
+    """Unless the last step had a thermo row of its own, the closing row needs new lists."""
+    with_row, without = (
+        steadmd.run(MATERIALS["Si.sw"].job(steps=3, cells=14, output={"thermo": {"every": every}}), "--tasks", 2)
+        for every in (3, 2))
+    assert (with_row / "final.xyz").read_bytes() == (without / "final.xyz").read_bytes()
+    assert all(column[-1] == without.thermo[name][-1] for name, column in with_row.thermo.items())
+
+
 def drift_of(steps: np.ndarray, energies: np.ndarray) -> float:
     return float(np.polyfit(steps, energies, 1)[0] * (steps[-1] - steps[0]))
 

@@ -98,8 +98,8 @@ void dynamics_close(struct dynamics *dynamics)
     halo_free(&patch->halo);
     wide_free(&patch->wide);
     const struct domain *domain = &patch->domain;
-    void *arrays[] = {patch->home, patch->workspace,
-                      domain->id,  domain->image, domain->bounds, domain->shares};
+    void *arrays[] = {patch->home,   patch->workspace, domain->id,
+                      domain->image, domain->bounds,   domain->shares};
     for (size_t n = 0; n < COUNT_OF(arrays); n++)
         free(arrays[n]);
     free(dynamics);
@@ -112,8 +112,6 @@ void dynamics_drop_lists(struct dynamics *dynamics)
     patch->kind->close(patch->potential);
     patch->potential = patch->kind->open(patch->setup->job, &patch->domain, &err);
     REQUIRE(patch->potential != NULL);
-    sorting_free(&patch->sorting);
-    patch->sorting = (struct sorting){.width = patch->sorting.width};
     patch->stale = true;
 }
 
