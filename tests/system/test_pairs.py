@@ -88,7 +88,9 @@ def test_a_hot_mixture_matches_lammps(steadmd, lammps, shape):
     assert_matches_lammps(steadmd.run(shape.job, "--tasks", 3), lammps, LAMMPS_MIXTURE, **shape.lammps)
 
 
-@pytest.mark.parametrize("shape", SHAPES, indirect=True)
+@pytest.mark.parametrize("shape", [
+    pytest.param(name, marks=[] if name in ("periodic", "tilted", "sub-cutoff") else pytest.mark.long)
+    for name in SHAPES], indirect=True)
 def test_every_layout_and_simd_level_gives_the_same_bytes(steadmd, shape):
     alone = steadmd.run(shape.job, "--tasks", 1)
     levels = ["scalar", "avx2", "avx512"]
