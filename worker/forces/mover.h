@@ -23,7 +23,8 @@ struct move {
 };
 
 struct mover {
-    /* Bytes of one cluster. Its force is as large as its place; its sums are three quads, x, y and z, on any SIMD level. */
+    /* Bytes of one cluster. Its force is as large as its place; its sums are three quads, x, y and z, on any
+     * SIMD level. */
     size_t place_size, sums_size;
 
     /* One pass over the own atoms. Returns the longest step of a MOVE_DRIFT or MOVE_ALONG, walls aside. */

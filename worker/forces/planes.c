@@ -17,12 +17,14 @@ static int nearest_gap(const uint32_t *count, int even, int *gaps)
         around += count[side];
     for (int side = even - LEEWAY; side <= even + LEEWAY; side++) {
         /* Of two gaps, the nearer wins. */
-        const uint64_t cost = 64 * ((uint64_t)count[side - 1] + count[side]) + around * (uint64_t)abs(side - even);
+        const uint64_t cost =
+            64 * ((uint64_t)count[side - 1] + count[side]) + around * (uint64_t)abs(side - even);
         best = cost < least ? side : best;
         least = cost < least ? cost : least;
     }
     /* A quarter of the mean, among enough atoms for that not to be chance. */
-    const bool clear = around >= 100 && 2 * (2 * LEEWAY + 1) * ((uint64_t)count[best - 1] + count[best]) < around;
+    const bool clear =
+        around >= 100 && 2 * (2 * LEEWAY + 1) * ((uint64_t)count[best - 1] + count[best]) < around;
     *gaps += clear;
     return clear ? best : even;
 }

@@ -106,7 +106,8 @@ static void make_items(const struct grid *cells, struct atom_view atoms, uint64_
         uint64_t cell[3];
         _Pragma("GCC unroll 3") for (int k = 0; k < 3; k++)
         {
-            cell[k] = (uint64_t)(int64_t)((atoms.position[row][grid.axis[k]] - grid.origin[k]) * grid.scale[k]);
+            cell[k] =
+                (uint64_t)(int64_t)((atoms.position[row][grid.axis[k]] - grid.origin[k]) * grid.scale[k]);
             if (k < 2 && grid.column[k] != NULL)
                 cell[k] = grid.column[k][cell[k]];
             cell[k] &= ((uint64_t)1 << grid.bits[k]) - 1;
@@ -248,7 +249,8 @@ static void sort_once(struct patch *patch, const struct bounds *all)
     const uint64_t *sorted = radix_sort(sorting->scratch, sorting->scratch + atoms.count, atoms.count,
                                         grid.row_bits, grid.bits[0] + grid.bits[1] + grid.bits[2]);
     const double pitch = cut_columns(patch, &grid, sorted);
-    sorting->width = allowed_width(patch, pitch > 0 ? BROADENING * cbrt(grid.width * grid.width * pitch) : 1.5 * sorting->width);
+    sorting->width = allowed_width(patch, pitch > 0 ? BROADENING * cbrt(grid.width * grid.width * pitch)
+                                                    : 1.5 * sorting->width);
 }
 
 static void borrow_scratch(struct patch *patch)

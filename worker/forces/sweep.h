@@ -27,8 +27,9 @@ static __attribute__((cold, noinline)) void read_wide(const struct patch *patch,
 {
     __int128 force[3][CLUSTER];
     patch->mover->read_force(patch, cluster, force);
-    for (int n = 0; n < 3 * CLUSTER; n++)
-        out->part[n / CLUSTER][n % CLUSTER] = (double)force[n / CLUSTER][n % CLUSTER];
+    for (int c = 0; c < 3; c++)
+        for (int slot = 0; slot < CLUSTER; slot++)
+            out->part[c][slot] = (double)force[c][slot];
 }
 
 /* Returns the new velocities. */

@@ -41,7 +41,8 @@ INLINE vec coefficient(const struct pairing *pairing, int which)
     const ivec species = (ivec)in_every_quad(*(const quad *)pairing->species);
 #if LANES == 16
     if (pairing->blocks == 2)
-        return _mm512_permutex2var_ps(block[0][which], (__m512i)((species & 7) | (LANE_NUMBERS / 4 * 8)), block[1][which]);
+        return _mm512_permutex2var_ps(block[0][which], (__m512i)((species & 7) | (LANE_NUMBERS / 4 * 8)),
+                                      block[1][which]);
 #endif
     vec value = pick_in_quads(block[0][which], species);
     for (int b = 1; b < pairing->blocks; b++)

@@ -8,8 +8,8 @@
 
 #include "worker/potentials/pairs/singly.h"
 
-/* Tiles in flight, and the age at which each has its stage. One is loaded at age 0, and summed at DEPTH. A form
- * with few operations defines SHORT_TERM: its stages must lie farther apart to cover their latencies. */
+/* Tiles in flight, and the age at which each has its stage. One is loaded at age 0, and summed at DEPTH. A
+ * form with few operations defines SHORT_TERM: its stages must lie farther apart to cover their latencies. */
 #if defined SHORT_TERM && X86_BITS == 512
 enum { SQUARE_AGE = 2, KEY_AGE = 4, TERM_AGE = 6, DEPTH = 8 };
 #elif defined SHORT_TERM && X86_BITS == 256
@@ -207,8 +207,12 @@ INLINE size_t add_rows(const struct pair_potential *self, struct domain *domain,
                          .wide_row = revisit};
     const struct places *first = &p.place[cluster_of(row->own)];
     load_coefficients(variant.blocks > 0 ? ring : &alone, self, first, 0, variant.blocks, MOST_COEFFICIENTS);
-    UNROLL for (int at = 0; at < DEPTH; at++) p.tile[at] = (struct flying_tile){
-        .tag = tag_of(cluster_of(row->own)), .of_strip = ring, .species = first->species, .apart = {splat(FAR_APART)}, .r2 = splat(FAR_APART * FAR_APART)};
+    UNROLL for (int at = 0; at < DEPTH; at++) p.tile[at] =
+        (struct flying_tile){.tag = tag_of(cluster_of(row->own)),
+                             .of_strip = ring,
+                             .species = first->species,
+                             .apart = {splat(FAR_APART)},
+                             .r2 = splat(FAR_APART * FAR_APART)};
     while (p.rows_begun <= rows + DEPTH) {
         size_t turns = 0;
         do {

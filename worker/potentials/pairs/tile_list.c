@@ -67,10 +67,11 @@ INLINE void append_row(struct tile_list *list, const struct places *place, size_
         in_reach += below(r2, reach2) != 0;
     }
     copy_tags(core + in_core, fringe, in_reach - in_core);
-    list->row[list->rows++] = (struct row){.own = (uint32_t)tag_of(cluster) + 2 * (uint32_t)strip + ROW_BEGINS,
-                                           .first = (uint32_t)(list->tiles - list->slice[list->slices].first_tile),
-                                           .core = (uint32_t)in_core,
-                                           .fringe = (uint32_t)(in_reach - in_core)};
+    list->row[list->rows++] =
+        (struct row){.own = (uint32_t)tag_of(cluster) + 2 * (uint32_t)strip + ROW_BEGINS,
+                     .first = (uint32_t)(list->tiles - list->slice[list->slices].first_tile),
+                     .core = (uint32_t)in_core,
+                     .fringe = (uint32_t)(in_reach - in_core)};
     list->tiles += in_reach;
 }
 
@@ -84,7 +85,8 @@ static void append_cluster(struct tile_list *list, const struct places *place, s
         GROW(list->listed, list->listed_room, room);
     if (found.count + COPY_SLACK > list->spare_room)
         GROW(list->spare, list->spare_room, found.count + COPY_SLACK);
-    UNROLL for (int strip = 0; strip < STRIPS; strip++) append_row(list, place, cluster, strip, found, cutoff2, reach2);
+    UNROLL for (int strip = 0; strip < STRIPS; strip++)
+        append_row(list, place, cluster, strip, found, cutoff2, reach2);
     const struct slice *begun = &list->slice[list->slices];
     if (list->rows - begun->first_row == SLICE_ROWS || list->tiles - begun->first_tile >= SLICE_TILES)
         begin_slice(list, list->slices + 1);
@@ -100,7 +102,8 @@ static bool has_remote(const struct domain *domain, struct candidates found)
 
 void tile_lists_build(struct tile_lists *lists, struct domain *domain)
 {
-    const vec cutoff2 = square_in_quanta(domain, domain->cutoff), reach2 = square_in_quanta(domain, domain->reach);
+    const vec cutoff2 = square_in_quanta(domain, domain->cutoff),
+              reach2 = square_in_quanta(domain, domain->reach);
     clear(&lists->interior);
     clear(&lists->border);
     for (size_t cluster = 0; cluster < domain->own_clusters; cluster++) {
@@ -144,7 +147,8 @@ static double best_margin(const struct domain *domain, double each_step)
 static void prune(struct tile_list *list, const struct slice *slice, const struct places *place, vec reach2)
 {
     uint32_t *listed = list->listed + slice->first_tile, *old = list->spare;
-    for (struct row *row = list->row + slice->first_row, *end = list->row + slice[1].first_row; row < end; row++) {
+    for (struct row *row = list->row + slice->first_row, *end = list->row + slice[1].first_row; row < end;
+         row++) {
         const struct strip atoms = load_strip(&place[cluster_of(row->own)], strip_of(row->own));
         const size_t count = row->fringe;
         uint32_t *fringe = listed + row->first + row->core;
@@ -160,15 +164,15 @@ static void prune(struct tile_list *list, const struct slice *slice, const struc
     }
 }
 
-struct rows tile_list_rows(struct tile_list *list, size_t number, const struct domain *domain,
+struct rows tile_list_rows(struct tile_list *list, size_t slice, const struct domain *domain,
                            struct closing closing)
 {
-    struct slice *slice = &list->slice[number];
-    if (!(closing.total <= slice->good_until)) {
+    struct slice *at = &list->slice[slice];
+    if (!(closing.total <= at->good_until)) {
         const double margin = best_margin(domain, closing.latest);
-        prune(list, slice, domain->place, square_in_quanta(domain, domain->cutoff * (1 + ROUNDING) + margin));
-        slice->good_until = closing.total + margin;
+        prune(list, at, domain->place, square_in_quanta(domain, domain->cutoff * (1 + ROUNDING) + margin));
+        at->good_until = closing.total + margin;
     }
-    return (struct rows){list->row + slice->first_row, slice[1].first_row - slice->first_row,
-                         list->listed + slice->first_tile};
+    return (struct rows){list->row + at->first_row, at[1].first_row - at->first_row,
+                         list->listed + at->first_tile};
 }

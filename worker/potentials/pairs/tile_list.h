@@ -1,5 +1,5 @@
 /* Two lists of tiles. The long one holds every pair within reach, and is built seldom. Every few steps it is
- * pruned to the tiles that could come within the cutoff before the next pruning, which costs a third of
+ * pruned to the tiles that could come within the cutoff before the next pruning, which costs far less than
  * computing them. Both are only supersets of the interacting pairs, so their timing changes no result. */
 #ifndef WORKER_POTENTIALS_PAIRS_TILE_LIST_H
 #define WORKER_POTENTIALS_PAIRS_TILE_LIST_H
@@ -55,9 +55,9 @@ struct slice {
 
 struct tile_list {
     struct row *row;
-    uint32_t *listed; /* the tag of each tile's other cluster */
-    uint32_t *spare; /* for one row's fringe */
-    struct slice *slice;     /* one more marks the end */
+    uint32_t *listed;    /* the tag of each tile's other cluster */
+    uint32_t *spare;     /* for one row's fringe */
+    struct slice *slice; /* one more marks the end */
     size_t rows, tiles, slices;
     size_t row_room, listed_room, spare_room, slice_room;
 };
