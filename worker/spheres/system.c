@@ -1,5 +1,6 @@
 #include "worker/spheres/system.h"
 
+#include <malloc.h>
 #include <string.h>
 
 #include "worker/spheres/growth.h"
@@ -46,6 +47,8 @@ static bool build_domain(struct sphere_system *system, struct columns *atoms, do
     tune_search(system, system->growth != NULL ? growth_outlook(system->growth) : 1);
     rows_import(system, atoms);
     columns_free(atoms);
+    /* The tables are not on the heap, so they would never use what it has kept. */
+    malloc_trim(0);
     if (system->halo != NULL && !halo_fill(system))
         return false;
     domain_start(domain);
