@@ -166,9 +166,10 @@ def test_a_migration_and_a_resume_change_nothing(steadmd):
 
 def test_a_lattice_whose_events_tie_gives_the_same_bytes(steadmd):
     signs = np.random.default_rng(1).choice([-1, 1], (24 * 4 * 4, 3))
-    lines = [f"A {1.25 * x} {1.25 * y} {1.25 * z} {u} {v} {w}" for (x, y, z), (u, v, w) in zip(np.ndindex(24, 4, 4), signs)]
-    (steadmd.folder / "ties.xyz").write_text("\n".join([
-        str(len(lines)), 'Lattice="30 0 0 0 5 0 0 0 5" Properties=species:S:1:pos:R:3:vel:R:3 pbc="T T T"', *lines, ""]))
+    sites = 1.25 * np.array(list(np.ndindex(24, 4, 4)))
+    lines = ["A " + " ".join(map(str, row)) for row in np.hstack([sites, signs])]
+    header = 'Lattice="30 0 0 0 5 0 0 0 5" Properties=species:S:1:pos:R:3:vel:R:3 pbc="T T T"'
+    (steadmd.folder / "ties.xyz").write_text("\n".join([str(len(lines)), header, *lines, ""]))
     job = spheres(0, 0, nve(100), atoms={"file": "ties.xyz"})
     del job["temperature"]
     one, five = (steadmd.run(job, "--tasks", tasks) for tasks in (1, 5))

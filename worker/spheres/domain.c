@@ -46,8 +46,11 @@ static void make_room(struct domain *domain, size_t slots)
 
 void domain_open(struct domain *domain, enum simd_level simd, size_t expected, size_t cargo_size)
 {
-    *domain = (struct domain){
-        .kernel = kernels[simd], .list_size = FIRST_LIST_SIZE, .record_size = sizeof(struct record) + FIRST_LIST_SIZE * sizeof(int32_t), .cargo_size = cargo_size, .hottest = INFINITY};
+    *domain = (struct domain){.kernel = kernels[simd],
+                              .list_size = FIRST_LIST_SIZE,
+                              .record_size = sizeof(struct record) + FIRST_LIST_SIZE * sizeof(int32_t),
+                              .cargo_size = cargo_size,
+                              .hottest = INFINITY};
     make_room(domain, expected + 1);
     domain_new_slot(domain);
 }
@@ -55,8 +58,9 @@ void domain_open(struct domain *domain, enum simd_level simd, size_t expected, s
 void domain_close(struct domain *domain)
 {
     const struct window_log *log = &domain->log;
-    void *tables[] = {domain->records, domain->shadow, domain->radius, domain->image, domain->cargo, domain->list_length,
-                      log->before, log->slot, log->news[0].after, log->news[0].entry, log->news[1].after, log->news[1].entry};
+    void *tables[] = {domain->records,    domain->shadow,      domain->radius,     domain->image,
+                      domain->cargo,      domain->list_length, log->before,        log->slot,
+                      log->news[0].after, log->news[0].entry,  log->news[1].after, log->news[1].entry};
     for (size_t k = 0; k < COUNT_OF(tables); k++)
         table_free(tables[k]);
     free(log->moves);

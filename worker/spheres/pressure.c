@@ -8,8 +8,8 @@
 static void add_flights(const struct domain *domain, int64_t until, __int128 *sums)
 {
     FOR_EACH_SPHERE(s, domain)
-        if (!s->copy)
-            add_stress(sums, flight_stress(&domain->rules, s, until));
+    if (!s->copy)
+        add_stress(sums, flight_stress(&domain->rules, s, until));
 }
 
 /* `flights` gets this task's part of those that are under way. */

@@ -9,8 +9,8 @@ bool motion_measure(const struct sphere_system *system, struct motion_totals *ou
     const double *mass = domain->rules.mass;
     double hottest = 0, heaviest = 0;
     FOR_EACH_SPHERE(s, domain)
-        if (!s->copy)
-            hottest = larger_size(hottest, mass[s->species] * dot(load3(s->v), load3(s->v)));
+    if (!s->copy)
+        hottest = larger_size(hottest, mass[s->species] * dot(load3(s->v), load3(s->v)));
     if (!totals_largest(system->setup->team, &hottest, 1))
         return false;
     for (int species = 0; species < MAX_SPECIES; species++)
@@ -18,7 +18,8 @@ bool motion_measure(const struct sphere_system *system, struct motion_totals *ou
 
     double energy_scale = total_scale(hottest), momentum_scale = total_scale(sqrt(hottest * heaviest));
     __int128 sums[9] = {0};
-    FOR_EACH_SPHERE(s, domain) {
+    FOR_EACH_SPHERE(s, domain)
+    {
         if (s->copy)
             continue;
         UNROLL
@@ -60,8 +61,8 @@ double thermal_speed(const struct sphere_system *system, double twice_energy)
 static void transform_velocities(struct domain *domain, double factor, const double drift[3])
 {
     FOR_EACH_SPHERE(s, domain)
-        for (int axis = 0; axis < 3; axis++)
-            s->v[axis] = s->v[axis] * factor - drift[axis] + 0.0;
+    for (int axis = 0; axis < 3; axis++)
+        s->v[axis] = s->v[axis] * factor - drift[axis] + 0.0;
 }
 
 void book_heat(struct sphere_system *system, double twice_before, double twice_after)
@@ -87,7 +88,8 @@ static bool redraw_velocities(struct sphere_system *system, double temperature, 
         spread[species] = sqrt(thermal_energy(system, temperature) / domain->rules.mass[species]);
         total_mass += domain->rules.mass[species] * (double)job->species[species].count;
     }
-    FOR_EACH_SPHERE(s, domain) {
+    FOR_EACH_SPHERE(s, domain)
+    {
         if (is_dummy(s))
             continue;
         struct random_stream stream =

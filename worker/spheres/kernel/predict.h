@@ -152,7 +152,8 @@ INLINE void consider_pairs(const struct domain *d, int i, const int32_t *others,
         int j = others[k];
         const struct sphere *b = sphere_of(d, j);
         if (j != i)
-            consider(best, pair_time(&d->rules, a, b, pairing_of(d, i, j, d->tuning.alike), d->now), a->id ^ b->id, j);
+            consider(best, pair_time(&d->rules, a, b, pairing_of(d, i, j, d->tuning.alike), d->now),
+                     a->id ^ b->id, j);
     }
 }
 
@@ -166,7 +167,8 @@ static struct event settle(struct domain *d, int i)
     struct earliest best = {{.time = look_again}, look_again};
     for (int axis = 0; axis < 3; axis++)
         if (d->rules.walled[axis])
-            consider(&best, wall_time(&d->rules, sphere_of(d, i), radius_of(d, i, d->tuning.alike), axis), WALL_TIE + axis, ~axis);
+            consider(&best, wall_time(&d->rules, sphere_of(d, i), radius_of(d, i, d->tuning.alike), axis),
+                     WALL_TIE + axis, ~axis);
     if (d->tuning.has_lists) {
         consider_pairs(d, i, list_of(d, i), d->list_length[i], &best);
     } else {
