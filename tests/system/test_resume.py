@@ -34,7 +34,8 @@ def flip_bit(path, at):
 def test_kills_at_random_moments_change_nothing(steadmd, kills):
     choose = random.Random(kills)
     for sitting in range(kills):
-        run = steadmd.start(busy_job(ENDLESS), "--checkpoint-every", 0.05, "--tasks", choose.randint(1, 5), out="killed")
+        tasks = choose.randint(1, 5)
+        run = steadmd.start(busy_job(ENDLESS), "--checkpoint-every", 0.05, "--tasks", tasks, out="killed")
         # From any moment of the start, to well into the steps.
         if sitting % 5 != 4:
             run.wait_for(lambda seen=len(run.events("checkpoint")): len(run.events("checkpoint")) > seen)
@@ -177,7 +178,8 @@ def test_the_default_folder_is_named_after_the_run_file_and_quiet_prints_nothing
     (steadmd.folder / "jobs").mkdir()
     done = steadmd("run", steadmd.write(argon(steps=0), "jobs/my.job.yaml"), "--quiet")
     assert done.stdout + done.stderr == ""
-    assert sorted(result_files(steadmd.folder / "my.job.out")) == ["averages.csv", "final.data", "final.xyz", "thermo.csv"]
+    written = sorted(result_files(steadmd.folder / "my.job.out"))
+    assert written == ["averages.csv", "final.data", "final.xyz", "thermo.csv"]
 
 
 def test_a_limit_on_file_size_stops_the_run_with_its_checkpoint_intact(steadmd):

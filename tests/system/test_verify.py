@@ -21,7 +21,8 @@ def drifting_gas(steadmd):
     (steadmd.folder / "gas.xyz").write_text(
         f'{len(sites)}\nLattice="40 0 0 0 40 0 0 0 40" Properties=species:S:1:pos:R:3:velo:R:3 pbc="T T T"\n'
         + "".join(f"Ar {x + 1} {y + 1} {z + 1} {SPEED} 0 0\n" for x, y, z in sites))
-    return lambda steps: argon(steps=steps, atoms={"file": "gas.xyz"}, temperature=None, output={"thermo": {"every": 500}})
+    changes = {"atoms": {"file": "gas.xyz"}, "temperature": None, "output": {"thermo": {"every": 500}}}
+    return lambda steps: argon(steps=steps, **changes)
 
 
 def flip_velocities(pid, pick):
