@@ -47,7 +47,8 @@ static bool load_input(struct run *run, struct error *err)
     const char *run_file = run->options->argument;
     if (input_load(run_file, &run->input, err))
         return true;
-    if (!adopt_job(run, run_file, &ignored))
+    /* A file that is there and wrong has been edited, and to pass over that would hide it. */
+    if (!run->input.lacks_file || !adopt_job(run, run_file, &ignored))
         return false;
     run->input.notes = text_new("%s; going on with the input that the checkpoint holds", err->text);
     return true;

@@ -12,10 +12,11 @@ struct input {
     struct state state;   /* at step 0, or for a branch at its checkpoint's step */
     struct columns atoms; /* in order of id */
     bool ids_are_rows;    /* they are 1 to the number of atoms */
+    bool lacks_file;      /* the load failed because a file that the run file names is not there */
     char *notes;          /* lines for the user about what was assumed or changed; may be NULL */
 };
 
-/* On failure *out is empty. */
+/* On failure *out is empty, but for `lacks_file`. */
 bool input_load(const char *run_file, struct input *out, struct error *err);
 /* The same with the run file's text at hand. */
 bool input_parse(const char *run_file, const void *text, size_t size, struct input *out, struct error *err);

@@ -167,6 +167,7 @@ static bool read_file(struct loader *load, const struct node *node)
 
     const struct node *file = node_find(node, "file");
     char *path = find_file(file);
+    load->input->lacks_file = path == NULL;
     if (path == NULL)
         return refuse(file,
                       "there is no potential file `%s` beside the run file, in $LAMMPS_POTENTIALS or "

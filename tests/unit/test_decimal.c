@@ -37,7 +37,7 @@ static void expect_as_libc(double value, int digits)
     int precision = 15;
     do
         (void)snprintf(theirs, sizeof theirs, "%.*g", precision++, value);
-    while (strtod(theirs, NULL) != value);
+    while (precision <= 17 && strtod(theirs, NULL) != value);
     expect_text(ours, print_exact(ours, value), theirs, value);
     expect_scan(theirs);
 }

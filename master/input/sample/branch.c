@@ -48,7 +48,8 @@ bool branch_read(struct loader *load)
     const struct node *node = node_find(load->source, "checkpoint");
     struct checkpoint checkpoint = {0};
     char *path = resolve_path(node);
-    bool ok = access(path, R_OK) == 0
+    load->input->lacks_file = access(path, R_OK) != 0;
+    bool ok = !load->input->lacks_file
                   ? checkpoint_open(path, &checkpoint, load->err) || refuse(node, "%s", load->err->text)
                   : refuse(node, "cannot open %s: %m; a path is relative to the run file", path);
     free(path);

@@ -238,7 +238,8 @@ bool structure_load(struct loader *load)
     if (unit != NULL && load->job->units == UNITS_LJ)
         return refuse(unit, "velocities in lj units are reduced; remove `velocity_unit`");
     load->structure_path = resolve_path(file);
-    if (access(load->structure_path, R_OK) != 0)
+    load->input->lacks_file = access(load->structure_path, R_OK) != 0;
+    if (load->input->lacks_file)
         return refuse(file, "cannot open %s: %m; a path is relative to the run file", load->structure_path);
 
     struct structure_request request = request_of(load);
