@@ -1,7 +1,7 @@
 # Liquid argon's structure and diffusion constant.
 #
 # Expect, in rdf.csv, a first peak of g = 2.85 at 3.7 Å. In msd.csv, the slope of msd against time is 6 D:
-# about 1.45 Å²/ps, so D = 2.4e-5 cm²/s, as in experiment.
+# about 1.5 Å²/ps, so D = 2.5e-5 cm²/s.
 
 units: metal               # Å, ps, eV, K, bar
 
