@@ -1,6 +1,7 @@
 """Tersoff, Stillinger-Weber and EAM through `steadmd run`: against LAMMPS, and against themselves."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,8 @@ def metals(lattice: str, constant: float, elements: str, *files: str) -> list[Ma
 MATERIALS = {material.file: material for material in [
     Material("Si.tersoff", "diamond", 5.431, "Si", temperature=5000),
     Material("Ge.tersoff", "diamond", 5.657, "Ge", temperature=4000),
-    *(Material(f"SiC{year}.tersoff", "diamond", 4.4, "Si C") for year in ("", "_1989", "_1990", "_1994", "_Erhart-Albe")),
+    *(Material(f"SiC{year}.tersoff", "diamond", 4.4, "Si C")
+      for year in ("", "_1989", "_1990", "_1994", "_Erhart-Albe")),
     Material("SiCGe.tersoff", "diamond", 5.4, "Si(D) Ge", temperature=4000),
     Material("SiO.tersoff", "diamond", 4.6, "Si O"),
     Material("GaN.tersoff", "diamond", 4.6, "Ga N"),
@@ -235,15 +237,9 @@ def drift_of(steps: np.ndarray, energies: np.ndarray) -> float:
     return float(np.polyfit(steps, energies, 1)[0] * (steps[-1] - steps[0]))
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("file, temperature, timestep", [
-    ("Si.tersoff", 1000, 0.001), ("Si.sw", 1000, 0.001), ("Cu_u3.eam", 1600, 0.005),
-    ("Cu_mishin1.eam.alloy", 1600, 0.005),
-])
-def test_energy_drifts_no_more_than_in_lammps(steadmd: Steadmd, lammps: Lammps, file: str, temperature: float,
-                                              timestep: float) -> None:
-    material = replace(MATERIALS[file], temperature=temperature, timestep=timestep)
-    job = material.job(steps=1000, cells=6 if material.lattice == "diamond" else 8)
+def drifts(steadmd: Steadmd, lammps: Lammps, material: Material, cells: int, seed: int) -> tuple[float, float]:
+    """Ours and that of LAMMPS, in eV an atom over 10,000 steps from the same warm start."""
+    job = material.job(steps=1000, cells=cells, seed=seed)
     start = steadmd.run(job, "--tasks", 1)
     atoms = len(start.final["pos"])
     theirs = lammps.thermo(f"""
@@ -252,7 +248,7 @@ def test_energy_drifts_no_more_than_in_lammps(steadmd: Steadmd, lammps: Lammps, 
         {material.commands(steadmd.folder)}
         neighbor 1.0 bin
         neigh_modify every 1 delay 0
-        timestep {timestep}
+        timestep {material.timestep}
         fix move all nve
         thermo 10
         thermo_style custom step etotal
@@ -260,7 +256,22 @@ def test_energy_drifts_no_more_than_in_lammps(steadmd: Steadmd, lammps: Lammps, 
         run 10000""")
     ours = steadmd.run(job | {"stages": [{"type": "nve", "steps": 11_000}]}, "--tasks", 1).thermo
     later = ours["step"] >= 1000
-    drift = drift_of(ours["step"][later], ours["total_energy"][later] / atoms)
-    wanted = drift_of(theirs["Step"], theirs["TotEng"] / atoms)
-    print(f"drift in eV an atom: {drift:.1e}; LAMMPS: {wanted:.1e}")
-    assert abs(drift) <= max(2 * abs(wanted), 1e-5)
+    return (drift_of(ours["step"][later], ours["total_energy"][later] / atoms),
+            drift_of(theirs["Step"], theirs["TotEng"] / atoms))
+
+
+# Cu_u3's force jumps at the cutoff, so its energy walks at random in both programs and one run says little.
+@pytest.mark.long
+@pytest.mark.parametrize("file, temperature, timestep, cells, seeds", [
+    ("Si.tersoff", 1000, 0.001, 6, [3]),
+    ("Si.sw", 1000, 0.001, 6, [3]),
+    ("Cu_mishin1.eam.alloy", 1600, 0.005, 8, [3]),
+    ("Cu_u3.eam", 1600, 0.005, 4, range(1, 11)),
+])
+def test_energy_drifts_no_more_than_in_lammps(steadmd: Steadmd, lammps: Lammps, file: str, temperature: float,
+                                              timestep: float, cells: int, seeds: Sequence[int]) -> None:
+    material = replace(MATERIALS[file], temperature=temperature, timestep=timestep)
+    found = np.array([drifts(steadmd, lammps, material, cells, seed) for seed in seeds])
+    ours, theirs = np.sqrt(np.mean(found**2, axis=0))
+    print(f"drift in eV an atom, RMS: {ours:.1e}; LAMMPS: {theirs:.1e}; means: {found.mean(axis=0)}")
+    assert ours <= max(2 * theirs, 1e-5)

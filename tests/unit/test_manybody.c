@@ -20,7 +20,8 @@ static const struct material {
     {"tersoff", "GaN.tersoff", "diamond", "{Ga: 0.5, N: 0.5}", 4.6},
     {"tersoff", "BNC.tersoff", "diamond", "{B: 0.25, N: 0.25, C: 0.5}", 3.6},
     {"sw", "Si.sw", "diamond", "Si", 5.2},
-    {"sw", "CdTeZnSeHgS0.sw", "diamond", "{Cd: 0.25, Te: 0.25, Zn: 0.125, Se: 0.125, Hg: 0.125, S: 0.125}", 6},
+    {"sw", "CdTeZnSeHgS0.sw", "diamond", "{Cd: 0.25, Te: 0.25, Zn: 0.125, Se: 0.125, Hg: 0.125, S: 0.125}",
+     6},
     {"eam", "Cu_mishin1.eam.alloy", "fcc", "Cu", 3.6},
     {"eam", "CoAl.eam.alloy", "fcc", "{Co: 0.5, Al: 0.5}", 3.7},
     {"eam", "CuZr_mm.eam.fs", "fcc", "{Cu: 0.5, Zr: 0.5}", 4.1},
@@ -46,8 +47,8 @@ static struct input load_shaken(const struct material *material, const struct sh
     char *text = text_new("units: metal\ntemperature: 5000\ntimestep: %g\nboundary: %s\n"
                           "atoms: {lattice: %s, cells: %s, constant: %g, species: %s}\n"
                           "potential: {type: %s, file: %s}\n",
-                          shape->squeeze < 1 ? 0.0002 : 0.001, shape->boundary, material->lattice, shape->cells,
-                          constant, material->species, material->type, material->file);
+                          shape->squeeze < 1 ? 0.0002 : 0.001, shape->boundary, material->lattice,
+                          shape->cells, constant, material->species, material->type, material->file);
     struct input input = load_run_file(text);
     free(text);
     input.job.precision = precision;
@@ -68,7 +69,8 @@ static struct input load_shaken(const struct material *material, const struct sh
     return input;
 }
 
-static struct rig_run run_rig(struct input *input, int tasks, enum simd_level simd, int64_t steps, unsigned view)
+static struct rig_run run_rig(struct input *input, int tasks, enum simd_level simd, int64_t steps,
+                              unsigned view)
 {
     struct rig_run run = {.kind = &force_engine,
                           .job = &input->job,
@@ -97,7 +99,8 @@ static double energy_after_moving(struct input *input, vector3 *direction, doubl
 START_TEST(forces_are_the_slope_of_the_energy)
 {
     const struct material *material = &MATERIALS[_i / 2];
-    struct input input = load_shaken(material, &SHAPES[_i % 2 ? SMALL_SHAPE : CLUSTER_SHAPE], PRECISION_DOUBLE);
+    struct input input =
+        load_shaken(material, &SHAPES[_i % 2 ? SMALL_SHAPE : CLUSTER_SHAPE], PRECISION_DOUBLE);
     const size_t count = input.atoms.rows;
     const double step = 2e-6;
     vector3 *direction = allocate(count, sizeof *direction);
@@ -132,7 +135,8 @@ static struct outcome outcome_of(int row, int tasks, enum simd_level simd)
 {
     const struct material *material = &MATERIALS[row / 2 / COUNT_OF(SHAPES)];
     struct input input = load_shaken(material, &SHAPES[row / 2 % COUNT_OF(SHAPES)], row % 2);
-    struct rig_run run = run_rig(&input, tasks, simd, 20, VIEW_ATOMS | VIEW_FORCES | VIEW_ENERGY | VIEW_STRESS);
+    struct rig_run run =
+        run_rig(&input, tasks, simd, 20, VIEW_ATOMS | VIEW_FORCES | VIEW_ENERGY | VIEW_STRESS);
     const struct outcome outcome = {atoms_digest(&run.shown, 0, run.shown.rows), run.thermo};
     columns_free(&run.shown);
     input_free(&input);

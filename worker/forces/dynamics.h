@@ -15,8 +15,8 @@ struct dynamics;
 struct dynamics *dynamics_open(const struct engine_setup *setup, struct columns *atoms, struct error *err);
 void dynamics_close(struct dynamics *dynamics); /* accepts NULL */
 
-/* Gives back the memory of the lists. The forces stay known; the next pass builds new lists, and so may reorder
- * the rows. */
+/* Gives back the memory of the lists. The forces stay known; the next pass builds new lists, and so may
+ * reorder the rows. */
 void dynamics_drop_lists(struct dynamics *dynamics);
 
 /* ---- This task's atoms ---- */

@@ -44,8 +44,8 @@ static bool measure(struct engine *engine, struct thermo *out, struct error *err
     return ensemble_measure(engine->ensemble, out, err);
 }
 
-/* The copies at a stage's end would set the peak of memory, so the lists make way for them. Shares need a pass,
- * which must not reorder the rows once they are copied. */
+/* The copies at a stage's end would set the peak of memory, so the lists make way for them. Shares need a
+ * pass, which must not reorder the rows once they are copied. */
 static bool prepare_export(struct engine *engine, bool with_shares, struct error *err)
 {
     const struct engine_setup *setup = engine->setup;

@@ -140,7 +140,7 @@ INLINE void pack_reals(real *out, vec a, unsigned keep)
 /* For each mask of lanes, a byte for each lane: how many are set before it, or -1 if it is not set itself. */
 #define UNPACK_STEP(mask, lane) \
     ((uint64_t)((mask) >> (lane)&1 ? __builtin_popcount((mask) & ((1 << (lane)) - 1)) : 0xff) << 8 * (lane))
-#define UNPACK_1(m)                                                                                   \
+#define UNPACK_1(m)                                                                                     \
     UNPACK_STEP(m, 0) | UNPACK_STEP(m, 1) | UNPACK_STEP(m, 2) | UNPACK_STEP(m, 3) | UNPACK_STEP(m, 4) | \
         UNPACK_STEP(m, 5) | UNPACK_STEP(m, 6) | UNPACK_STEP(m, 7)
 #endif

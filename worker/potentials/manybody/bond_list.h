@@ -11,14 +11,14 @@ struct bond_list {
 
     /* Each atom's entries are padded to whole quads with the atom itself, and so is the end to a vector. */
     int32_t *neighbour;
-    real *cutoff2;   /* of each entry, in quanta; only with several species */
+    real *cutoff2; /* of each entry, in quanta; only with several species */
     size_t quads;
     uint32_t *first; /* the first quad of each own slot; then `quads` */
     size_t slots;
     size_t longest; /* the most entries of one atom */
     real narrow_limit;
 
-    size_t neighbour_room, cutoff2_room,  first_room;
+    size_t neighbour_room, cutoff2_room, first_room;
 };
 
 #define bond_list_build KERNEL(bond_list_build)

@@ -6,7 +6,8 @@
  * within the cutoff, and looking up the tables costs by the lane. So those pairs are packed side by side for
  * the look-up, and its results are unpacked into the tiles again.
  *
- * The first sweep sums the densities and keeps the slopes. Once each atom has its F', the second adds forces. */
+ * The first sweep sums the densities and keeps the slopes. Once each atom has its F', the second adds forces.
+ */
 #ifndef WORKER_POTENTIALS_MANYBODY_EAM_H
 #define WORKER_POTENTIALS_MANYBODY_EAM_H
 
@@ -63,7 +64,8 @@ enum duty { SUM_DENSITIES = 1, KEEP_SLOPES = 2 };
 
 /* Takes a round from the front of `rows`, packs it at `end`, and moves that on. With KEEP_SLOPES it also adds
  * the pair energies that the domain asks for. */
-void eam_round(struct eam *self, struct domain *domain, struct rows *rows, struct packed *end, unsigned duties);
+void eam_round(struct eam *self, struct domain *domain, struct rows *rows, struct packed *end,
+               unsigned duties);
 /* For the pairs from `begin` to `end`. */
 void eam_add_forces(const struct eam *self, struct domain *domain, const struct packed *begin,
                     const struct packed *end);

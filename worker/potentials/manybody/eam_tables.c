@@ -34,8 +34,8 @@ static double usual_density(const struct job *job, int i, int j, double ordinary
     return most;
 }
 
-/* Files differ a thousandfold in their unit of density, but the end of F's table follows it. Some tables go far
- * past any real density, and narrow sums then have room for finer quanta. */
+/* Files differ a thousandfold in their unit of density, but the end of F's table follows it. Some tables go
+ * far past any real density, and narrow sums then have room for finer quanta. */
 static double choose_density_quanta(const struct job *job, struct quanta quanta)
 {
     const double end = eam_grid_of(job)->density_end;

@@ -87,7 +87,8 @@ INLINE struct embedding eam_embed(const struct eam_tables *tables, index_quad sp
     const double_quad within = along - __builtin_convertvector(k, double_quad);
     const double_quad t = if_below(within, zero + 1, within, zero + 1), past = density - tables->density_end;
     const double_quad slope = ((3 * c3 * t + 2 * c2) * t + c1) * tables->per_density_step;
-    return (struct embedding){((c3 * t + c2) * t + c1) * t + c0 + slope * if_below(past, zero, zero, past), slope};
+    return (struct embedding){((c3 * t + c2) * t + c1) * t + c0 + slope * if_below(past, zero, zero, past),
+                              slope};
 }
 
 #endif

@@ -47,8 +47,8 @@ struct three_body_model {
 
 /* Takes over the model's parameters. These four serve as the functions of a potential_kind. */
 void *three_body_open(const struct three_body_model *model, const struct job *job, struct domain *domain);
-void three_body_close(void *self);
-void three_body_build(void *self, struct domain *domain);
+void three_body_close(void *potential);
+void three_body_build(void *potential, struct domain *domain);
 bool three_body_compute(void *self, struct domain *domain);
 
 /* With star->share, a model also reports each term. As in LAMMPS, its atoms get equal parts of it. */
