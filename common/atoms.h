@@ -19,7 +19,9 @@ typedef int32_t image3[3];
 #define COLUMN_DIAMETER "diameter" /* F64, every hard sphere has it */
 /* F64. Spheres that start as points have it: what `grow` scales their diameters from. */
 #define COLUMN_FULL_DIAMETER "full_diameter"
-#define COLUMN_AGE "age" /* F64, in checkpoints of hard spheres: the time since they were at their position */
+#define COLUMN_AGE                                                                           \
+    "age" /* F64, in checkpoints of hard spheres: the time since they were at their position \
+           */
 
 /* Only in output. */
 #define COLUMN_FORCE "force"   /* F64 x 3 */

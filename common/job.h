@@ -102,8 +102,9 @@ struct stage {
     bool driven[MAX_GROUPS];
     double velocity[MAX_GROUPS][3];
 
-    double force;         /* minimize ends when no atom's force is larger */
-    double packing, rate; /* grow: the target, and the growth of a diameter in unit time over its first size */
+    double force; /* minimize ends when no atom's force is larger */
+    double packing,
+        rate; /* grow: the target, and the growth of a diameter in unit time over its first size */
 };
 
 struct job {

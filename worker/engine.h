@@ -33,12 +33,12 @@ struct engine_setup {
 };
 
 enum view {
-    VIEW_ATOMS = 1,      /* the atoms as they are now, with every column that was carried along */
-    VIEW_FORCES = 2,     /* with VIEW_ATOMS: COLUMN_FORCE too */
-    VIEW_ENERGY = 4,     /* likewise COLUMN_ENERGY */
-    VIEW_STRESS = 8,     /* likewise COLUMN_STRESS */
+    VIEW_ATOMS = 1,       /* the atoms as they are now, with every column that was carried along */
+    VIEW_FORCES = 2,      /* with VIEW_ATOMS: COLUMN_FORCE too */
+    VIEW_ENERGY = 4,      /* likewise COLUMN_ENERGY */
+    VIEW_STRESS = 8,      /* likewise COLUMN_STRESS */
     VIEW_CHECKPOINT = 16, /* alone: all that `open` needs, with setup->state brought up to date */
-    VIEW_THERMO = 32,    /* only in `wanted`: `measure` will follow */
+    VIEW_THERMO = 32,     /* only in `wanted`: `measure` will follow */
 };
 
 struct engine;

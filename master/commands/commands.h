@@ -1,5 +1,5 @@
-/* The subcommands of `steadmd`. Each parses its own arguments with argp; argv[0] is "steadmd NAME". It returns
- * the exit status, and sets `err` if `main` is to print something. */
+/* The subcommands of `steadmd`. Each parses its own arguments with argp; argv[0] is "steadmd NAME". It
+ * returns the exit status, and sets `err` if `main` is to print something. */
 #ifndef MASTER_COMMANDS_COMMANDS_H
 #define MASTER_COMMANDS_COMMANDS_H
 

@@ -17,7 +17,8 @@ static bool cannot_write(const struct durable *file, struct error *err)
 bool durable_sync_folder(const char *path, struct error *err)
 {
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    /* Some network file systems cannot sync a folder, and need not. Nobody can sync one that they may only write. */
+    /* Some network file systems cannot sync a folder, and need not. Nobody can sync one that they may only
+     * write. */
     bool ok = (folder >= 0 ? fsync(folder) == 0 || errno == EINVAL : errno == EACCES) ||
               error_system(err, "cannot sync %s", path);
     if (folder >= 0)

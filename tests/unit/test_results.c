@@ -38,7 +38,7 @@ static void begin(struct fixture *f, const char *folder)
     *f = (struct fixture){
         .job = {.units = UNITS_METAL,
                 .species_count = 2,
-                .species = {{"Si", 28.0855}, {"C", 12.011}},
+                .species = {{"Si", 28.0855, 0}, {"C", 12.011, 0}},
                 .potential.type = "lj",
                 .stage_count = 3,
                 .stages = f->stages,
