@@ -114,16 +114,19 @@ void tune_search(struct sphere_system *system, double largest_size)
     double free_path = sqrt(PI) * mean_diameter / (2 * dimensions * excess_pressure(packing, dimensions));
     free_path = fmin(packing > 0 ? free_path : INFINITY, 1e3 * skin);
 
-    *tuning = (struct tuning){
-        .has_lists = has_lists,
-        .alike = alike,
-        .skin = (float)skin,
-        .lead = has_lists ? (float)fmin(1.2 * free_path / skin + 0.1, 0.9) : 0,
-        .margin = (float)margin,
-        .largest_size = largest_size,
-        .diameter = diameter,
-        .free_path = free_path,
-        .grid = {dimensions, job->potential.cells == CELLS_STAGGERED, !alike, 1.0001 * range, width}};
+    *tuning = (struct tuning){.has_lists = has_lists,
+                              .alike = alike,
+                              .skin = (float)skin,
+                              .lead = has_lists ? (float)fmin(1.2 * free_path / skin + 0.1, 0.9) : 0,
+                              .margin = (float)margin,
+                              .largest_size = largest_size,
+                              .diameter = diameter,
+                              .free_path = free_path,
+                              .grid = {.dimensions = dimensions,
+                                       .staggered = job->potential.cells == CELLS_STAGGERED,
+                                       .has_sizes = !alike,
+                                       .range = 1.0001 * range,
+                                       .width = width}};
     choose_coordinates(system, farthest);
     system->domain.common_radius = census->largest / 2;
     system->domain.interval = 0.75 / (1 / free_path + 1 / (has_lists ? 2 * skin : width / 2)) / system->speed;
