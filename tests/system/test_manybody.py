@@ -233,6 +233,15 @@ def test_dropping_a_large_systems_lists_at_the_end_changes_nothing(steadmd: Stea
     assert all(column[-1] == without.thermo[name][-1] for name, column in with_row.thermo.items())
 
 
+@pytest.mark.parametrize("file, cells", [
+    ("Al_zhou.eam.alloy", 18), pytest.param("CuNi.eam.alloy", 25, marks=pytest.mark.long),
+])
+def test_pairs_that_eam_looks_up_twice_give_the_same_bytes(steadmd: Steadmd, file: str, cells: int) -> None:
+    """One task has more pairs than it keeps slopes for, and each of two has fewer."""
+    job = MATERIALS[file].job(steps=3, cells=cells)
+    assert_same_results(steadmd.run(job, "--tasks", 1), steadmd.run(job, "--tasks", 2))
+
+
 def drift_of(steps: np.ndarray, energies: np.ndarray) -> float:
     return float(np.polyfit(steps, energies, 1)[0] * (steps[-1] - steps[0]))
 
