@@ -1,6 +1,6 @@
 # Copper's thermal expansion at zero pressure.
 #
-# Expect, in averages.csv, lx / 10 for stages 2, 4, 6 and 8 to be about 3.632, 3.644, 3.657 and 3.671 Å.
+# Expect, in averages.csv, lx / 10 for stages 2, 4, 6 and 8 to be about 3.632, 3.644, 3.657 and 3.672 Å.
 # That is an expansion of 1.7e-5 per kelvin near room temperature, as in experiment.
 
 units: metal
