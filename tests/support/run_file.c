@@ -10,7 +10,7 @@
 static const char *const argon[] = {
     "units: lj\n",
     "atoms: {lattice: fcc, cells: 3, density: 0.8, species: Ar}\n",
-    LJ_OF(LJ_PAIR("Ar-Ar")),
+    (LJ_OF(LJ_PAIR("Ar-Ar"))),
     "temperature: 1\n",
     "stages: [{type: nve, steps: 100}]\n",
 };
