@@ -12,7 +12,7 @@ static const double STATUS_SECONDS = 5, LONGEST_BACKOFF = 300, CHAOS_BACKOFF = 2
 static const double CLOSING_SECONDS = 0.15, STOP_MARGIN_SECONDS = 0.5, STOP_MARGIN_SHARE = 0.002;
 
 /* With fewer atoms a task, one more task costs more than it saves. */
-enum { LEAST_ATOMS = 400, LEAST_SPHERES = 100000 };
+enum { LEAST_ATOMS = 400, LEAST_SPHERES = 200000 };
 
 struct run *run_new(const struct run_options *options)
 {
