@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -83,6 +84,16 @@ int transport_end_call(int result)
     return result;
 }
 
+/* Takes the C library's place, for libpvm's sake. That fixes a route's receive buffer at 32 kB before the
+ * handshake, which limits its window for good and can leave it below one loopback segment: the route then
+ * moves 64 kB in 200 ms. Left alone, the kernel sizes it well. */
+int setsockopt(int fd, int level, int optname, const void *optval, socklen_t optlen)
+{
+    if (level == SOL_SOCKET && optname == SO_RCVBUF)
+        return 0;
+    return (int)syscall(SYS_setsockopt, fd, level, optname, optval, optlen);
+}
+
 static void set_option(int socket, int level, int name, int value)
 {
     setsockopt(socket, level, name, &value, sizeof value);
@@ -103,7 +114,6 @@ static int on_route(int buffer)
     REQUIRE(route >= 0 && route < FD_SETSIZE);
     self.route_peer[route] = tid;
     set_option(route, SOL_SOCKET, SO_SNDBUF, SOCKET_BUFFER_BYTES);
-    set_option(route, SOL_SOCKET, SO_RCVBUF, SOCKET_BUFFER_BYTES);
     /* As libpvm sets it, closing a cut route would take a minute. */
     setsockopt(route, SOL_SOCKET, SO_LINGER, &(struct linger){0, 0}, sizeof(struct linger));
     return pvm_freebuf(buffer);

@@ -1,5 +1,8 @@
 """Hosts that come and go, and tasks that move, in a live run."""
 
+import re
+import subprocess
+
 from harness import assert_same_results, wait_until
 from harness.faults import ENDLESS, busy_job, finish, task_pids
 
@@ -60,3 +63,12 @@ def test_64_tasks_on_16_hosts_survive_a_lost_host(steadmd):
     assert run.summary["tasks"] == 64
     assert "host5" in [event["host"] for event in run.events("host-lost")] and run.events("recovered")
     assert_same_results(steadmd.run(job, "--tasks", 1), run)
+
+
+def test_routes_between_hosts_have_windows_that_can_grow(steadmd):
+    """With the 64 kB that libpvm would leave them, a large migration over loopback could crawl for minutes."""
+    run = steadmd.start(busy_job(ENDLESS), "--local-hosts", 2, "--tasks", 2, "--balance", "off")
+    pid = task_pids(run.wait_for_step(), "host1")[0]
+    sockets = subprocess.run(["ss", "-tnipO"], capture_output=True, text=True, check=True).stdout.splitlines()
+    scales = [re.search(r"wscale:(\d+),(\d+)", line).groups() for line in sockets if f"pid={pid}," in line]
+    assert len(scales) == 2 and all(int(scale) > 1 for pair in scales for scale in pair)
