@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from . import lammps
 from .case import Case
 from .files import disk_floor, state
-from .process import BenchError, Command, Process, started
+from .process import BenchError, Command, Process, last_match, started
 from .row import MEMORY, SECONDS, Quantity, Reading, Row, Trial, steadmd, trial
 from .sitting import Bench
 from .systems import LJ, LJ_MILLION
@@ -25,6 +25,7 @@ T = TypeVar("T")
 ENDLESS = 10**9
 PATIENCE_SECONDS = 120
 STOPPED = 75
+FIRST_REPLICA_SECONDS = 5  # of a million atoms, at the earliest
 
 STEPS = Quantity("steps/s", lambda run: run.steps / run.loop_seconds, more_is_better=True)
 PROTECTION = Quantity("% of the time", lambda run: 100 * float(
@@ -157,12 +158,22 @@ def speed_under_kills(interval: float) -> Trial:
 
 
 def replica_memory(bench: Bench) -> Reading:
-    """What two tasks need, which hold each other's replicas, beyond one task, which holds none."""
-    both, alone = (trial(steadmd(), LJ_MILLION.staged(steps=steps), MEMORY, cores)(bench)
-                   for cores, steps in ((2, 500), (1, 20)))
-    if both.outcome is None or both.outcome.summary["replicas"] < 2 and not bench.trial:
-        raise BenchError("the run ended before its second replica; ask for more steps")
-    return Reading("steadmd", both.value - alone.value)
+    """How far the workers' peak rises from just before their first replica to their third."""
+    def kilobytes(status: dict[str, Any], field: str) -> int:
+        return sum(int(last_match(rf"^{field}:\s*(\d+)", Path(f"/proc/{task['pid']}/status").read_text()))
+                   for task in status["tasks"])
+
+    with live(bench, LJ_MILLION, 2) as run:
+        seen: set[int] = set()
+        before = 0
+        while len(seen) < 3:
+            status = run.status_at(1)
+            if status["replica_step"] >= 0:
+                seen.add(status["replica_step"])
+            elif status["elapsed_seconds"] < FIRST_REPLICA_SECONDS or not before:
+                before = kilobytes(status, "VmRSS")
+            time.sleep(0.2)
+        return Reading("steadmd", 1024 * (kilobytes(status, "VmHWM") - before) / status["atoms"])
 
 
 def fault_rows() -> list[Row]:
@@ -178,7 +189,7 @@ def fault_rows() -> list[Row]:
         Row("task-killed-every-2-s", STEPS, speed_under_kills(2), [speed_under_kills(0)], 0.6, once=True),
         on_two_hosts("protection", LJ.staged(steps=15_000), PROTECTION, 2),
         on_two_hosts("protection-1M", LJ_MILLION.staged(steps=600), PROTECTION, 2),
-        on_two_hosts("replica-freeze", LJ, FREEZE, 10),
+        on_two_hosts("replica-freeze", LJ.staged(steps=15_000), FREEZE, 10),
         Row("replica-memory-1M", MEMORY, replica_memory, value_bar=300, once=True),
     ]
 

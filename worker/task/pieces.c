@@ -24,6 +24,15 @@ struct piece *shelf_add(struct shelf *shelf, int64_t snapshot, int task)
     return piece;
 }
 
+void piece_reserve(struct piece *piece, const struct columns *model)
+{
+    if (piece->atoms.capacity > 0)
+        return;
+    columns_conform(&piece->atoms, model);
+    columns_resize(&piece->atoms, model->rows + model->rows / 8);
+    piece->atoms.rows = 0;
+}
+
 struct piece *shelf_find(const struct shelf *shelf, int64_t snapshot, int task)
 {
     struct piece *piece = shelf->first;

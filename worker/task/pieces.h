@@ -19,6 +19,9 @@ struct shelf {
 
 /* An empty piece. */
 struct piece *shelf_add(struct shelf *shelf, int64_t snapshot, int task);
+/* Room for about as many atoms as `model` has. Growing chunk by chunk would leave as much again behind in the
+ * heap. */
+void piece_reserve(struct piece *piece, const struct columns *model);
 struct piece *shelf_find(const struct shelf *shelf, int64_t snapshot, int task);
 void shelf_spare_before(struct shelf *shelf, int64_t snapshot);
 /* Frees every piece of other snapshots than these two. */

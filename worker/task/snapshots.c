@@ -109,7 +109,7 @@ static void begin_copying(struct worker *worker, struct piece *piece, double sec
     snapshots->copy_seconds = seconds;
     for (int task = 0; task < team_size(worker->team); task++) {
         if (worker->assignment.holder[task] == piece->task) {
-            shelf_add(&worker->shelf, piece->snapshot, task);
+            piece_reserve(shelf_add(&worker->shelf, piece->snapshot, task), &piece->atoms);
             snapshots->awaited++;
         }
     }
