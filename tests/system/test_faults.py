@@ -50,7 +50,8 @@ def test_a_slow_host_is_not_taken_for_dead(steadmd):
 
 
 def test_replicas_cover_a_task_or_a_host_and_the_disk_covers_the_rest(steadmd):
-    run = steadmd.start(busy_job(ENDLESS), "--local-hosts", 3, "--tasks", 3, "--balance", "off")
+    run = steadmd.start(busy_job(ENDLESS), "--local-hosts", 3, "--tasks", 3, "--balance", "off",
+                        "--checkpoint-every", 1000)
     send(task_pids(wait_for_replica(run), "host0"))
     assert run.wait_for_event("recovered", 1)["source"] == "replica"
     assert run.events("task-lost")[0]["host"] == "host0"

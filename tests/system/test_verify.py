@@ -59,7 +59,8 @@ def test_a_flipped_bit_is_caught_and_its_host_is_named_and_dropped(steadmd):
     job_of, choose = drifting_gas(steadmd), random.Random(1)
     run = steadmd.start(job_of(ENDLESS), "--verify", 1, "--local-hosts", 3, "--tasks", 3, "--balance", "off")
     while not run.events("mismatch"):
-        status = run.wait_for_step()
+        # Not while the atoms are being dealt, when a flipped one could move to an innocent host.
+        status = run.wait_for_step(run.wait_for_step()["step"] + 1)
         if status["hosts"][1]["state"] != "up":  # for damaged replicas, which are caught too
             steadmd("add-host", run, "host1", expect=None)
         for pid in task_pids(status, "host1"):
