@@ -189,6 +189,7 @@ static __attribute__((noinline)) void enter_next_packet(struct search *search)
     const size_t span = (size_t)1 << __builtin_ctz(LANES) * (search->levels - 1);
     const size_t count = descend(search, &probe, search->levels - 1, 0, span, 0);
     resize(&search->around, count);
+    GROW(search->around_packet, search->around_room, count + LANES); /* it is read in whole vectors */
     GROW(search->chosen, search->chosen_room, count + LANES);
     GROW(search->found, search->found_room, (count + 1) * LANES + SEARCH_SLACK);
     search->blurred = false;
