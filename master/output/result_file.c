@@ -142,6 +142,33 @@ static struct file_mark mark_in(const struct columns *ledger, const char *name)
     return mark;
 }
 
+enum file_finding { FILE_REACHES, FILE_CUT_SHORT, FILE_ALTERED };
+
+static enum file_finding examine(const char *path, struct file_mark mark, struct error *err)
+{
+    if (mark.length == 0)
+        return FILE_REACHES;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    uint8_t tail[sizeof mark.tail] = {0};
+    int64_t size = mark.length < (int64_t)sizeof tail ? mark.length : (int64_t)sizeof tail;
+    ssize_t got =
+        descriptor >= 0 ? pread(descriptor, tail + sizeof tail - size, (size_t)size, mark.length - size) : -1;
+    if (got < 0)
+        error_system(err, "the run continues %s, which must be put back", path);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (got < 0)
+        return FILE_ALTERED;
+    bool agrees = memcmp(tail, mark.tail, sizeof tail - (size_t)(size - got)) == 0;
+    if (agrees && got == size)
+        return FILE_REACHES;
+    error_at(err, path, 0,
+             "the file was %s after the run wrote its first %" PRId64
+             " bytes; put back the original to continue",
+             agrees ? "cut short" : "edited", mark.length);
+    return agrees ? FILE_CUT_SHORT : FILE_ALTERED;
+}
+
 bool result_file_reaches(const struct result_file *file, const struct columns *ledger, struct error *err)
 {
     struct file_mark mark = mark_in(ledger, file->name);
@@ -149,21 +176,20 @@ bool result_file_reaches(const struct result_file *file, const struct columns *l
     if (mark.length <= file->written.length + (int64_t)file->pending.size &&
         mark.length > file->written.length)
         mark = file->written;
-    if (mark.length == 0)
-        return true;
-    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return error_system(err, "the run continues %s, which must be put back", file->path);
-    uint8_t tail[sizeof mark.tail] = {0};
-    int64_t size = mark.length < (int64_t)sizeof tail ? mark.length : (int64_t)sizeof tail;
-    ssize_t got = pread(descriptor, tail + sizeof tail - size, (size_t)size, mark.length - size);
-    close(descriptor);
-    if (got != size || memcmp(tail, mark.tail, sizeof tail) != 0)
-        return error_at(err, file->path, 0,
-                        "the file was %s after the run wrote its first %" PRId64
-                        " bytes; put back the original to continue",
-                        got != size ? "cut short" : "edited", mark.length);
-    return true;
+    return examine(file->path, mark, err) == FILE_REACHES;
+}
+
+bool result_files_unaltered(const char *folder, const struct columns *ledger, struct error *err)
+{
+    bool ok = true;
+    for (const struct column *entry = ledger->column; ok && entry < ledger->column + ledger->count; entry++) {
+        if (entry->type != TYPE_I64) /* running sums */
+            continue;
+        char *path = text_new("%s/%s", folder, entry->name);
+        ok = examine(path, mark_in(ledger, entry->name), err) != FILE_ALTERED;
+        free(path);
+    }
+    return ok;
 }
 
 bool result_file_rewind(struct result_file *file, const struct columns *ledger, struct error *err)

@@ -39,6 +39,8 @@ bool result_file_sync(struct result_file *file, struct error *err);
 /* The ledger's entry goes by the file's name; without one the file is empty. */
 void result_file_save(const struct result_file *file, struct columns *ledger);
 bool result_file_reaches(const struct result_file *file, const struct columns *ledger, struct error *err);
+/* False if one of the ledger's files is missing or edited. One that was only cut short passes. */
+bool result_files_unaltered(const char *folder, const struct columns *ledger, struct error *err);
 bool result_file_rewind(struct result_file *file, const struct columns *ledger, struct error *err);
 
 #endif

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "master/output/result_file.h"
 #include "master/run/run.h"
 #include "master/store/durable.h"
 #include "master/view/fields.h"
@@ -97,6 +98,10 @@ static bool choose_checkpoint(struct run *run, struct error *err)
         return true;
     }
     while (!results_reach(run->results, &store->kept[0].ledger, err)) {
+        /* Going back rewrites the files, and so would discard what the user did to them. */
+        struct error altered;
+        if (!result_files_unaltered(run->folder, &store->kept[0].ledger, &altered))
+            return error_set(err, "cannot resume %s: %s", run->folder, altered.text);
         store_pass_over(store);
         if (store->kept_count == 0)
             return error_set(err, "cannot resume %s: %s", run->folder, err->text);

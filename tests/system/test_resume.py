@@ -103,6 +103,29 @@ def test_a_result_file_that_was_cut_short_is_written_again(steadmd):
     assert_same_results(steadmd.run(busy_job(200)), steadmd.run(busy_job(200), out=run.path))
 
 
+def add_a_comment(path):
+    path.write_bytes(b"# mine\n" + path.read_bytes())
+
+
+def drop_a_byte(path):
+    path.write_bytes(path.read_bytes()[1:])
+
+
+@pytest.mark.parametrize("alter", [add_a_comment, drop_a_byte, os.unlink])
+@pytest.mark.parametrize("name, cut", [("thermo.csv", None), ("thermo.csv", "averages.csv"), ("msd.csv", "thermo.csv")])
+def test_a_result_file_that_was_edited_or_removed_is_refused(steadmd, alter, name, cut):
+    job = argon(steps=20, output={"msd": {"every": 5}})
+    job["stages"] *= 2
+    run = steadmd.run(job)
+    alter(run / name)
+    if cut:
+        os.truncate(run / cut, 10)
+    before = contents(run.path)
+    job["stages"].append({"type": "nve", "steps": 10})
+    assert name in steadmd.run(job, out=run.path, expect=2).stderr
+    assert contents(run.path) == before
+
+
 def test_a_finished_run_stays_as_it_is_until_it_gets_more_steps_or_stages(steadmd):
     run = steadmd.run(busy_job(103))
     before = contents(run.path)
