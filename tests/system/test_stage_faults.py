@@ -92,3 +92,19 @@ def test_a_branch_tries_other_settings_from_the_same_state(steadmd, calm):
     assert thermo["step"][[0, -1]].tolist() == [200, 500]
     assert thermo["total_energy"][0] == parent["total_energy"][parent["step"] == 200]
     assert thermo["temperature"][-1] == pytest.approx(3, rel=0.15)
+
+
+def test_a_branch_may_repeat_a_group_but_not_redefine_it(steadmd):
+    parent = steadmd.run(argon(3, 20, groups={"low": {"block": {"z": [0, 2], "x": [0, 3]}}}))
+    atoms = {"checkpoint": max((parent / "checkpoints").glob("*.ckpt"))}
+
+    def branch(groups, expect=0):
+        job = argon(atoms=atoms, temperature=None, groups=groups, stages=[{"type": "nve", "steps": 9, "freeze": "low"}])
+        return steadmd.run(job, expect=expect)
+
+    repeated = branch({"low": {"outside": False, "block": {"x": [0.0, 3.0], "z": [0, 2]}}})
+    assert_same_results(branch(None), repeated)
+    assert "warning" not in repeated.stderr
+    block = {"block": {"z": [0, 2], "x": [0, 3]}}
+    for region in ({"block": {"z": [0, 2]}}, block | {"outside": True}, block | {"sphere": {"radius": 2}}):
+        assert "already has a group `low`" in branch({"low": region}, expect=2).stderr

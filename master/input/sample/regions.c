@@ -6,6 +6,7 @@
 
 #include "common/memory.h"
 #include "master/input/sample/sample.h"
+#include "master/input/syntax/keys.h"
 
 /* Of the box's size. Lattice sites that are meant to lie on a surface do so only to rounding. */
 #define SURFACE_SLACK 1e-10
@@ -193,13 +194,47 @@ int group_find(const struct job *job, const char *name)
     return -1;
 }
 
+static bool same_vector(const double a[3], const double b[3])
+{
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+}
+
+static bool same_region(const struct region *a, const struct region *b)
+{
+    for (const struct round *p = a->rounds, *q = b->rounds; p < a->rounds + COUNT_OF(a->rounds); p++, q++)
+        if (!same_vector(p->centre, q->centre) || !same_vector(p->weight, q->weight) ||
+            p->radius != q->radius)
+            return false;
+    return same_vector(a->low, b->low) && same_vector(a->high, b->high) && same_vector(a->point, b->point) &&
+           same_vector(a->normal, b->normal) && a->outside == b->outside && a->species == b->species;
+}
+
+/* A branch's run file is often a copy of its parent's, so it may repeat a group. It cannot change one. */
+static bool check_inherited_group(const struct loader *load, const struct node *entry)
+{
+    struct region ours, parents;
+    if (!read_region(load, entry, &ours))
+        return false;
+    struct document document;
+    struct error ignored;
+    const char *text = load->parent.source != NULL ? load->parent.source : "";
+    const struct node *defined = NULL;
+    if (document_parse(&document, "", text, strlen(text), &ignored) && document_validate(&document))
+        defined = node_find(node_find(document.root, "groups"), entry->key);
+    bool same = defined != NULL && read_region(load, defined, &parents) && same_region(&ours, &parents);
+    document_free(&document);
+    return same ||
+           refuse(entry,
+                  "the checkpoint already has a group `%s`, and not by this region; remove it to keep "
+                  "those atoms, or give this one another name",
+                  entry->key);
+}
+
 static bool add_group(struct loader *load, const struct node *entry)
 {
     struct job *job = load->job;
-    if (group_find(job, entry->key) >= 0) {
-        add_note(load, "Group %s keeps the atoms that it has in the checkpoint.", entry->key);
-        return true;
-    }
+    if (group_find(job, entry->key) >= 0)
+        return check_inherited_group(load, entry);
     if (job->group_count == MAX_GROUPS)
         return refuse(entry, "with the checkpoint's, there are more than %d groups; use fewer", MAX_GROUPS);
     size_t count = 0;
