@@ -74,6 +74,7 @@ static bool resolve(const struct node *root, struct input *input, struct error *
               check_box_size(&load) && groups_read(&load) && stages_read(&load) && check_contacts(&load) &&
               velocities_set(&load);
     if (ok) {
+        precision_choose(&load);
         columns_remove(&input->atoms, COLUMN_LINE);
         input->ids_are_rows = atoms_view(&input->atoms).id[input->atoms.rows - 1] == input->job.atom_count;
         input->job.start_digest = start_digest(input);

@@ -70,6 +70,8 @@ bool species_count_atoms(struct loader *load);
 
 bool potential_read_type(struct loader *load);
 bool potential_read(struct loader *load);
+/* Replaces the default where mixed precision is too coarse. The species have to be counted. */
+void precision_choose(struct loader *load);
 bool stages_read(struct loader *load);
 /* Applies the run's `output`, and then the stage's own, to stage->output. */
 bool output_read(struct loader *load, const struct node *stage_node, struct stage *stage);

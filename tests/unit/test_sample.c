@@ -253,6 +253,36 @@ START_TEST(hard_spheres_fill_their_packing_without_overlap)
 }
 END_TEST
 
+#define HALVES "atoms: {lattice: sc, cells: 6, constant: 1, species: {A: 0.5, B: 0.5}}\nspecies: {B: {}}\n"
+#define B_WITH(epsilon) LJ_OF(LJ_PAIR("A-A") ", B-B: {sigma: 1, epsilon: " epsilon "}")
+#define MORSE_PAIR(pair, d0) pair ": {alpha: 4, r0: 1, d0: " d0 "}, "
+
+static const struct {
+    const char *changes;
+    enum precision precision;
+} precisions[] = {
+    {HALVES B_WITH("0.0009"), PRECISION_DOUBLE},
+    {HALVES B_WITH("1100"), PRECISION_DOUBLE},
+    {HALVES B_WITH("0.0011"), PRECISION_MIXED},
+    {HALVES B_WITH("0"), PRECISION_MIXED},
+    {HALVES B_WITH("0.0009") "precision: mixed", PRECISION_MIXED},
+    {"atoms: {lattice: sc, cells: 6, constant: 1, species: A}\nspecies: {B: {}}\n" B_WITH("0.0009"),
+     PRECISION_MIXED},
+    {HALVES "potential: {type: morse, cutoff: 2.5, pairs: {" MORSE_PAIR("A-A", "1") MORSE_PAIR("A-B", "1")
+         MORSE_PAIR("B-B", "0.0009") "}}",
+     PRECISION_DOUBLE},
+};
+
+START_TEST(a_faint_species_gets_double_precision_and_a_note)
+{
+    struct input input = load_run_file(precisions[_i].changes);
+    ck_assert_int_eq(input.job.precision, precisions[_i].precision);
+    ck_assert_int_eq(input.notes != NULL && strstr(input.notes, "double precision") != NULL,
+                     precisions[_i].precision == PRECISION_DOUBLE);
+    input_free(&input);
+}
+END_TEST
+
 SUITE(sample)
 {
     tcase_add_loop_test(tests, every_atom_of_a_crystal_has_its_neighbours, 0, COUNT_OF(crystals));
@@ -264,4 +294,5 @@ SUITE(sample)
     tcase_add_loop_test(tests, atoms_keep_their_element, 0, COUNT_OF(silicon_carbide));
     tcase_add_test(tests, first_velocities_have_the_temperature_and_no_momentum);
     tcase_add_loop_test(tests, hard_spheres_fill_their_packing_without_overlap, 0, 3);
+    tcase_add_loop_test(tests, a_faint_species_gets_double_precision_and_a_note, 0, COUNT_OF(precisions));
 }

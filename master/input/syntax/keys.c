@@ -268,7 +268,9 @@ static const struct key run_keys[] = {
     {"groups", NAMED(&region, MAX_GROUPS), "Sets of atoms for stages to name, fixed at the start."},
     {"potential", SECTION("potential", potential_keys), "How the atoms interact.",
      .otherwise = "required, unless a checkpoint gives it"},
-    {"precision", WORD("mixed", "double"), "The arithmetic of the forces. Positions are always double.",
+    {"precision", WORD("mixed", "double"),
+     "The arithmetic of the forces. Positions are always double. Left out, it is double if a species' "
+     "epsilon or d0 is under a thousandth of the largest.",
      .fallback = "mixed"},
     {"temperature", &not_negative, "Draws the first velocities.",
      .otherwise = "the file's velocities, else none"},
