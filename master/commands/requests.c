@@ -8,6 +8,7 @@
 #include "common/memory.h"
 #include "master/commands/commands.h"
 #include "master/control/client.h"
+#include "master/control/lock.h"
 #include "master/view/fields.h"
 
 enum { MOST_WORDS = 32 };

@@ -5,11 +5,11 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "master/control/address.h"
+#include "master/control/lock.h"
 #include "master/view/fields.h"
 
 enum { PATIENCE_SECONDS = 5, READ_SIZE = 256 << 10 };
@@ -115,29 +115,14 @@ json_t *control_ask(const char *folder, json_t *request, struct bytes *payload, 
     return reply;
 }
 
-/* If no master has the folder, this holds a shared lock until it is closed. control_lock waits for that. */
-static bool master_holds(int opened)
-{
-    return flock(opened, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-}
-
-bool control_is_held(const char *folder)
-{
-    int opened = open_folder(folder);
-    if (opened < 0)
-        return false;
-    bool held = master_holds(opened);
-    close(opened);
-    return held;
-}
-
 static json_t *last_status(const char *folder, struct error *err)
 {
     int opened = open_folder(folder);
     if (opened < 0)
         return NULL; /* control_connect has said why */
     /* In this order, a run that ends in between is not taken for an interrupted one. */
-    bool held = master_holds(opened);
+    int look = -1;
+    bool held = control_look_at_lock(folder, &look);
     int descriptor = openat(opened, STATUS_FILE, O_RDONLY | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK);
     FILE *file = descriptor >= 0 ? fdopen(descriptor, "r") : NULL;
     bool missing = file == NULL && errno == ENOENT;
@@ -145,6 +130,8 @@ static json_t *last_status(const char *folder, struct error *err)
         error_set(err, "%s is not a run's folder: it has no " STATUS_FILE, folder);
     else if (file == NULL)
         error_system(err, "cannot read %s/" STATUS_FILE, folder);
+    if (look >= 0)
+        close(look);
     close(opened);
     if (file == NULL)
         return missing && held ? json_pack("{s:s, s:i, s:i, s:f, s:[], s:[]}", "state", "starting", "step", 0,

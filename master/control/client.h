@@ -29,8 +29,6 @@ int control_connect(const char *folder, struct error *err);
 json_t *control_ask(const char *folder, json_t *request, struct bytes *payload, struct error *err);
 /* The same on a connected socket, which stays open for further requests. */
 json_t *control_exchange(int connection, json_t *request, struct bytes *payload, struct error *err);
-/* Whether a master holds the folder. It does so a little before and after it answers. */
-bool control_is_held(const char *folder);
 /* From the master if it lives, else from the folder. NULL if that is no run's folder. */
 json_t *control_status(const char *folder, struct error *err);
 

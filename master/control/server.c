@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,31 +34,6 @@ struct control_server {
     int last_ticket;
     struct connection connections[MAX_CONNECTIONS];
 };
-
-int control_lock(const char *folder, struct error *err)
-{
-    /* A master that was just killed takes a moment to let go. */
-    const double patience_with_master = 1, patience_with_onlooker = 30;
-    int lock = open_folder(folder);
-    if (lock < 0) {
-        error_system(err, "cannot open %s", folder);
-        return -1;
-    }
-    for (double start = clock_now(); flock(lock, LOCK_EX | LOCK_NB) != 0; usleep(1000)) {
-        if (errno != EWOULDBLOCK) {
-            error_system(err, "cannot lock %s", folder);
-        } else {
-            bool only_onlookers = flock(lock, LOCK_SH | LOCK_NB) == 0 && flock(lock, LOCK_UN) == 0;
-            if (clock_now() - start < (only_onlookers ? patience_with_onlooker : patience_with_master))
-                continue;
-            error_set(err, "a live run is using %s; end it with `steadmd stop`, or give another --out",
-                      folder);
-        }
-        close(lock);
-        return -1;
-    }
-    return lock;
-}
 
 static void hang_up(struct connection *connection)
 {

@@ -8,8 +8,7 @@
 #include "common/bytes.h"
 #include "common/error.h"
 
-/* In a run's folder. The master holds an flock on the folder itself while it lives, and leaves its last
- * status here, so one that is neither ended nor locked was interrupted. */
+/* In a run's folder. A status that has not ended, where no master holds the lock, was interrupted. */
 #define STATUS_FILE "status.json"
 #define SOCKET_FILE "control.sock"
 
@@ -18,9 +17,6 @@ struct control_server;
 /* Borrows `request`. Tickets are positive and not used again. */
 typedef void control_handler(void *context, int ticket, json_t *request);
 
-/* Takes the folder's lock, and returns the descriptor that holds it, or -1 if another run has it. Waits for
- * those who only look whether it is held. A child that does not exec has to close the descriptor. */
-int control_lock(const char *folder, struct error *err);
 /* The caller holds the folder's lock. From now on the process ignores SIGPIPE. */
 struct control_server *control_serve(const char *folder, struct event_base *base, control_handler *handler,
                                      void *context, struct error *err);

@@ -7,6 +7,7 @@
 
 #include <jansson.h>
 
+#include "master/control/lock.h"
 #include "master/control/server.h"
 #include "master/coordinator/coordinator.h"
 #include "master/input/input.h"
@@ -14,7 +15,6 @@
 #include "master/run/options.h"
 #include "master/store/store.h"
 
-#define EVENTS_FILE "events.jsonl"
 #define SUMMARY_FILE "summary.json"
 #define UNFINISHED_RECORD ".record.tmp"
 
@@ -113,7 +113,7 @@ struct run {
 
     json_t *events; /* the last few; until the run is settled, also all that are not yet written */
     size_t events_written;
-    int events_file;
+    int records_folder, events_file; /* open once the run is settled */
     double status_at;
     struct figures figures;
     double progress_at; /* 0 while no progress line is shown */

@@ -1,6 +1,8 @@
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -9,6 +11,7 @@
 
 #include "common/memory.h"
 #include "master/control/client.h"
+#include "master/control/lock.h"
 #include "master/control/server.h"
 #include "master/view/fields.h"
 #include "tests/support/files.h"
@@ -47,11 +50,13 @@ static pid_t start_master(const char *folder)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         umask(0);
         struct master master = {.base = event_base_new()};
-        REQUIRE(control_lock(folder, &err) >= 0);
+        int lock = control_lock(folder, &err);
+        REQUIRE(lock >= 0);
         master.server = control_serve(folder, master.base, answer, &master, &err);
         REQUIRE(master.server != NULL && write(ready[1], "", 1) == 1);
         event_base_dispatch(master.base);
         control_close(master.server);
+        control_discard_lock(folder, lock);
         _exit(0);
     }
     close(ready[1]);
@@ -97,7 +102,7 @@ START_TEST(a_folder_may_have_a_path_of_any_length)
         pid_t master = start_master(folder);
         assert_answers(control_ask(folder, command("stop"), NULL, &err), "stop");
         ck_assert_int_eq(waitpid(master, NULL, 0), master);
-        ck_assert_msg(rmdir(folder) == 0, "the socket was left behind");
+        ck_assert_msg(rmdir(folder) == 0, "the socket or the lock was left behind");
         free(folder);
     }
 }
@@ -118,6 +123,26 @@ START_TEST(a_held_folder_is_refused_until_its_master_dies)
     ck_assert_ptr_nonnull(strstr(err.text, "no run is live"));
     start_master(folder); /* over the dead one's socket */
     assert_state(folder, "running");
+}
+END_TEST
+
+/* Of a master on another machine, NFS shows only its locks on regular files. */
+START_TEST(the_lock_is_on_a_regular_file_that_is_open_for_writing)
+{
+    const char *folder = scratch_path("run");
+    mkdir(folder, 0777);
+    scratch_file("run/" STATUS_FILE, "{\"state\": \"running\"}");
+    int elsewhere = open(scratch_file("run/" EVENTS_FILE, "{}\n"), O_RDWR);
+    ck_assert_int_eq(flock(elsewhere, LOCK_EX | LOCK_NB), 0);
+    assert_state(folder, "running");
+    ck_assert_int_eq(control_lock(folder, &err), -1);
+
+    ck_assert_int_eq(flock(elsewhere, LOCK_UN), 0);
+    int lock = control_lock(folder, &err);
+    ck_assert_int_eq(fcntl(lock, F_GETFL) & O_ACCMODE, O_RDWR);
+    ck_assert_int_eq(flock(elsewhere, LOCK_SH | LOCK_NB), -1);
+    control_discard_lock(folder, lock);
+    ck_assert_msg(control_is_held(folder), "a log with events was discarded");
 }
 END_TEST
 
@@ -181,6 +206,7 @@ SUITE(control)
     tcase_add_test(tests, the_socket_is_the_owners_alone_whatever_the_umask);
     tcase_add_test(tests, a_folder_may_have_a_path_of_any_length);
     tcase_add_test(tests, a_held_folder_is_refused_until_its_master_dies);
+    tcase_add_test(tests, the_lock_is_on_a_regular_file_that_is_open_for_writing);
     tcase_add_test(tests, without_a_master_the_status_comes_from_the_folder);
     tcase_add_test(tests, a_connection_goes_on_after_a_payload_and_after_nonsense);
     tcase_add_test(tests, askers_that_idle_leave_or_never_read_block_nobody);

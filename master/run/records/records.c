@@ -91,9 +91,13 @@ static void read_tail(struct run *run)
 bool records_open(struct run *run, struct error *err)
 {
     run->settled = true;
-    if (unlinkat(run->lock, SUMMARY_FILE, 0) != 0 && errno != ENOENT)
+    run->records_folder = open(run->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (run->records_folder < 0)
+        return error_system(err, "cannot open %s", run->folder);
+    if (unlinkat(run->records_folder, SUMMARY_FILE, 0) != 0 && errno != ENOENT)
         return error_system(err, "cannot remove %s/" SUMMARY_FILE, run->folder);
-    run->events_file = openat(run->lock, EVENTS_FILE, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    run->events_file =
+        openat(run->records_folder, EVENTS_FILE, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (run->events_file < 0)
         return error_system(err, "cannot write %s/" EVENTS_FILE, run->folder);
     read_tail(run);
@@ -106,14 +110,14 @@ static bool replace_record(struct run *run, const char *name, json_t *record, si
                            struct error *err)
 {
     char *text = json_dumps(record, DIGITS | JSON_INDENT(indent));
-    int file = openat(run->lock, UNFINISHED_RECORD, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int file = openat(run->records_folder, UNFINISHED_RECORD, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     bool ok = (file >= 0 && dprintf(file, "%s\n", text) > 0 &&
-               renameat(run->lock, UNFINISHED_RECORD, run->lock, name) == 0) ||
+               renameat(run->records_folder, UNFINISHED_RECORD, run->records_folder, name) == 0) ||
               error_system(err, "cannot write %s/%s", run->folder, name);
     if (file >= 0)
         close(file);
     if (!ok)
-        unlinkat(run->lock, UNFINISHED_RECORD, 0);
+        unlinkat(run->records_folder, UNFINISHED_RECORD, 0);
     free(text);
     json_decref(record);
     return ok;
@@ -146,5 +150,7 @@ void records_close(struct run *run)
     records_write_status(run);
     if (run->events_file >= 0)
         close(run->events_file);
-    run->events_file = -1;
+    if (run->records_folder >= 0)
+        close(run->records_folder);
+    run->records_folder = run->events_file = -1;
 }
