@@ -207,7 +207,7 @@ const struct argp placement_parser = {
             {"attach", OPTION_ATTACH, NULL, 0,
              "Use the virtual machine that you have started, and leave it running", 0},
             {"simd", OPTION_SIMD, "NAME", 0, "scalar, avx2 or avx512. By default the widest on each host", 0},
-            {"quiet", OPTION_QUIET, NULL, 0, "Print only errors", 0},
+            {"quiet", OPTION_QUIET, NULL, 0, "Print only warnings and errors", 0},
             {0}},
     .parser = parse_placement,
 };

@@ -229,6 +229,8 @@ double figures_seconds_left(const struct run *run);
 
 /* records/terminal.c: all that a run prints. */
 void terminal_say(struct run *run, const char *format, ...) PRINTF_LIKE(2);
+/* Even with --quiet. */
+void terminal_warn(struct run *run, const char *message);
 void terminal_show_layout(struct run *run);
 void terminal_show_progress(struct run *run);
 void terminal_sum_up(struct run *run);

@@ -49,8 +49,10 @@ def test_a_box_that_collapses_or_bursts_stops_with_the_step_and_the_cause(steadm
     assert run.summary["status"] == "failed"
 
 
-def test_a_minimisation_that_does_not_converge_gives_the_force_reached(steadmd):
-    run = steadmd.run(argon(3, stages=[{"type": "nve", "steps": 50}, {"type": "minimize", "steps": 5}]), "--tasks", 2)
+def test_a_minimisation_that_does_not_converge_gives_the_force_reached_even_if_quiet(steadmd):
+    job = argon(3, stages=[{"type": "nve", "steps": 50}, {"type": "minimize", "steps": 5}])
+    run = steadmd.run(job, "--tasks", 2, "--quiet")
+    assert run.stderr.startswith("warning: ") and run.stderr.count("\n") == 1
     (reached,) = re.findall(r"stage 2: the minimisation did not converge in 5 steps: the force reached is (\S+),",
                             run.stderr)
     assert float(reached) == pytest.approx(np.linalg.norm(run.final["forces"], axis=1).max(), rel=0.01)

@@ -47,8 +47,12 @@ void record_event(struct run *run, const char *name, json_t *details, const char
     json_array_append_new(run->events, event);
     write_events(run);
     run->status_at = 0;
-    if (!run->ended && strcmp(name, "checkpoint") != 0)
-        terminal_say(run, "%s%s", strcmp(name, "warning") == 0 ? "warning: " : "", message);
+    if (run->ended || strcmp(name, "checkpoint") == 0)
+        return;
+    if (strcmp(name, "warning") == 0)
+        terminal_warn(run, message);
+    else
+        terminal_say(run, "%s", message);
 }
 
 void record_action(struct run *run, const struct action *action)

@@ -44,6 +44,15 @@ static void clear_progress(struct run *run)
     run->progress_at = 0;
 }
 
+static void print_line(struct run *run, char *text)
+{
+    for (char *at = text; *at != '\0'; at++)
+        if (iscntrl((unsigned char)*at))
+            *at = ' ';
+    clear_progress(run);
+    (void)fprintf(stderr, "%s\n", text);
+}
+
 void terminal_say(struct run *run, const char *format, ...)
 {
     if (run->options->quiet)
@@ -53,11 +62,14 @@ void terminal_say(struct run *run, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    for (char *at = text; *at != '\0'; at++)
-        if (iscntrl((unsigned char)*at))
-            *at = ' ';
-    clear_progress(run);
-    (void)fprintf(stderr, "%s\n", text);
+    print_line(run, text);
+}
+
+void terminal_warn(struct run *run, const char *message)
+{
+    struct error line;
+    error_set(&line, "warning: %s", message);
+    print_line(run, line.text);
 }
 
 void terminal_show_layout(struct run *run)
