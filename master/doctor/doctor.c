@@ -1,5 +1,5 @@
-/* `steadmd doctor` starts every host, and a worker on it, just as a run does. So it cannot pass a host that a
- * run would fail on, and its complaints are the run's own. */
+/* `steadmd doctor` starts the hosts, and a worker on each, just as a run does. So it cannot pass a host that
+ * a run would fail on, and its complaints are the run's own. */
 #include <argp.h>
 #include <ctype.h>
 #include <math.h>
@@ -19,7 +19,7 @@ static const double SLOW_ROUND_TRIP = 2e-3;
 enum { MOST_TRIAL_TASKS = 64, OPTION_HOSTFILE = 0x100 };
 
 struct finding {
-    enum { UNANSWERED, HEALTHY, FAULTY } state;
+    enum { DEFERRED, UNANSWERED, HEALTHY, FAULTY } state;
     struct host_facts facts;
     struct error fault;
 };
@@ -78,6 +78,10 @@ static void print_finding(const struct doctor *doctor, int host, int width)
         printf("FAULT  %s\n", finding->fault.text);
         return;
     }
+    if (finding->state == DEFERRED) {
+        puts("skip   it is marked &; remove that to check it");
+        return;
+    }
     double round_trip = cluster_round_trip(doctor->cluster, host);
     printf("ok     %d core%s, %s, round trip %.2f ms\n", facts->cores, facts->cores == 1 ? "" : "s",
            simd_name(facts->simd), 1e3 * round_trip);
@@ -85,8 +89,8 @@ static void print_finding(const struct doctor *doctor, int host, int width)
         printf("%-*s  note   so far away, it will speed up only large systems\n", width, "");
 }
 
-/* Gives the number of faulty hosts, and that of tasks which would put every other to work. */
-static int print_findings(const struct doctor *doctor, int *tasks)
+/* Gives the number of faulty hosts, and that of tasks which would put all `started` ones to work. */
+static int print_findings(const struct doctor *doctor, int started, int *tasks)
 {
     int hosts = cluster_host_count(doctor->cluster), width = 0, faults = 0, cores = 0;
     for (int host = 0; host < hosts; host++)
@@ -96,8 +100,24 @@ static int print_findings(const struct doctor *doctor, int *tasks)
         faults += doctor->findings[host].state == FAULTY;
         cores += doctor->findings[host].facts.cores;
     }
-    *tasks = (int)fmax(hosts, fmin(cores, MOST_TRIAL_TASKS));
+    *tasks = (int)fmax(started, fmin(cores, MOST_TRIAL_TASKS));
     return faults;
+}
+
+/* Returns how many. All are counted first, since a start can fail at once. */
+static int start_hosts(struct doctor *doctor)
+{
+    int known = cluster_host_count(doctor->cluster), started = 0;
+    for (int host = 0; host < known; host++) {
+        bool deferred = cluster_host(doctor->cluster, host)->deferred;
+        doctor->findings[host].state = deferred ? DEFERRED : UNANSWERED;
+        started += !deferred;
+    }
+    doctor->unanswered = started;
+    for (int host = 0; host < known; host++)
+        if (doctor->findings[host].state != DEFERRED)
+            cluster_start_host(doctor->cluster, host);
+    return started;
 }
 
 static enum exit_status check_hosts(struct doctor *doctor, const char *hostfile, int *tasks,
@@ -113,11 +133,9 @@ static enum exit_status check_hosts(struct doctor *doctor, const char *hostfile,
         cluster_open(&(struct cluster_options){.hostfile = hostfile}, doctor->base, listener, err);
     if (doctor->cluster == NULL)
         return STATUS_BAD_INPUT;
-    int hosts = doctor->unanswered = cluster_host_count(doctor->cluster);
-    for (int host = 0; host < hosts; host++)
-        cluster_start_host(doctor->cluster, host);
+    int hosts = start_hosts(doctor);
     event_base_dispatch(doctor->base);
-    int faults = print_findings(doctor, tasks);
+    int faults = print_findings(doctor, hosts, tasks);
     cluster_close(doctor->cluster);
     if (faults == 0)
         return STATUS_FINISHED;
@@ -154,8 +172,8 @@ enum exit_status command_doctor(int argc, char **argv, struct error *err)
     free(doctor);
     if (status != STATUS_FINISHED)
         return status;
-    printf("every host has PVM, and a worker of protocol %d and numerics %d\n", PROTOCOL_VERSION,
-           NUMERICS_VERSION);
+    printf("every host that was started has PVM, and a worker of protocol %d and numerics %d\n",
+           PROTOCOL_VERSION, NUMERICS_VERSION);
     if (!trial_run(hostfile, tasks, err)) {
         error_set(err, "the trial run has failed: %s", err->text);
         return STATUS_FAILED;

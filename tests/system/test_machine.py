@@ -155,6 +155,12 @@ def test_doctor_passes_this_machine(steadmd):
     assert re.match(r"host0 +ok +\d+ cores?, \w+, round trip .*same bytes", steadmd("doctor").stdout, re.DOTALL)
 
 
+def test_doctor_does_not_start_a_host_that_is_marked_for_later(steadmd):
+    (steadmd.folder / "hosts").write_text("first ip=127.0.2.1\n&spare ip=127.0.2.2 dx=/nowhere/pvmd\n")
+    report = steadmd("doctor", "--hostfile", "hosts", env={"PVM_RSH": "/bin/false"}).stdout
+    assert re.match(r"first +ok .*\nspare +skip .*same bytes", report, re.DOTALL)
+
+
 class UsersPvm:
     """A virtual machine of two hosts, started the usual way."""
 
