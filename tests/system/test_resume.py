@@ -156,8 +156,8 @@ def test_a_folder_resumes_without_the_files_that_it_began_with(steadmd):
     steadmd("stop", run)
     shutil.rmtree(parent)
     assert "checkpoint holds" in steadmd.run(job, "--max-time", 0.5, out=run.path, expect=75).stderr
-    steadmd("run", run, "--max-time", 0.5, expect=75)
-    assert len(run.events("resumed")) == 2
+    steadmd("run", f"{run}/", "--max-time", 0.5, expect=75)
+    assert len(run.events("resumed")) == 2 and run.status()["name"] == run.path.name
     steadmd.run(job | {"timestep": 0.001}, out=run.path, expect=2)
 
 

@@ -1,10 +1,12 @@
 /* The run described in JSON: for `steadmd status` while it lives, and for summary.json at its end. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "common/clock.h"
+#include "common/memory.h"
 #include "master/run/records/json.h"
 #include "master/run/run.h"
 
@@ -130,6 +132,18 @@ static void describe_pace(const struct run *run, json_t *out)
         set_real(out, "checkpoint_age", fmax(0, clock_seconds(CLOCK_REALTIME) - figures->checkpoint_at));
 }
 
+/* A shell completes a folder's name with a slash. The caller frees the result. */
+static char *last_part(const char *path)
+{
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        end--;
+    size_t start = end;
+    while (start > 0 && path[start - 1] != '/')
+        start--;
+    return text_new("%.*s", (int)(end - start), path + start);
+}
+
 json_t *status_describe(const struct run *run)
 {
     const struct coordinator *c = run->coordinator;
@@ -144,7 +158,9 @@ json_t *status_describe(const struct run *run)
     set_real(out, "imbalance", tables_imbalance(&c->tables));
     json_object_set_new(out, "hosts", hosts);
     json_object_set_new(out, "tasks", tasks);
-    set_text(out, "name", basename(run->options->argument));
+    char *name = last_part(run->options->argument);
+    set_text(out, "name", name);
+    free(name);
     json_object_set_new(out, "input_digest", status_input_digest(run));
     set_count(out, "atoms", run->input.job.atom_count);
     set_count(out, "stage", run->figures.stage + 1);
