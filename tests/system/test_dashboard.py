@@ -165,6 +165,18 @@ def test_markup_in_a_name_is_refused_or_shown_as_text(steadmd, browser, finished
         browser.driver.get("about:blank")
 
 
+def test_a_wrong_result_and_an_excluded_host_are_shown_as_faults(steadmd, browser, finished):
+    folder, kinds = shutil.copytree(finished, steadmd.folder / "faulty.out"), ["mismatch", "host-excluded"]
+    with open(folder / "events.jsonl", "a") as log:
+        for seconds, kind in enumerate(kinds, 1):
+            print(json.dumps({"time": finished.events()[-1]["time"] + seconds, "step": 200, "event": kind}), file=log)
+    steadmd("report", folder)
+    browser.open((folder / "report.html").as_uri())
+    browser.wait_for_text("events", "mismatch")
+    assert len(browser.plotted("timeline")[0]["faults"]) == 2
+    assert browser.run("[...$('events').querySelectorAll('.bad')].map(item => item.textContent)") == kinds[::-1]
+
+
 def test_a_report_stands_alone(steadmd, browser, finished):
     steadmd("report", finished)
     alone = steadmd.folder / "sent.html"

@@ -114,6 +114,17 @@ def test_many_hosts_scroll_and_the_view_follows_its_window(steadmd, crowded):
             terminal.wait_for(lambda lines: lines[-1].startswith("q qui") and (height < 3 or len(lines[1]) == columns))
 
 
+@pytest.mark.parametrize("kind", ["host-lost", "mismatch", "host-excluded"])
+def test_a_fault_is_shown_in_red(steadmd, finished, kind):
+    folder = shutil.copytree(finished, steadmd.folder / "faulty.out")
+    status = finished.status() | {"state": "running", "events": [{"time": 1, "step": 1, "event": kind}]}
+    (folder / "status.json").write_text(json.dumps(status))
+    with Terminal(steadmd, folder) as terminal:
+        lines = terminal.wait_for_text(kind)
+        (row,) = [row for row, line in enumerate(lines) if kind in line]
+        assert terminal.screen.buffer[row][lines[row].index(kind)].fg == "red"
+
+
 def test_a_terminal_that_cannot_draw_gets_text(steadmd, finished):
     with Terminal(steadmd, finished, TERM="dumb") as terminal:
         terminal.wait_for_text("finished", "EVENT")

@@ -55,7 +55,8 @@ static enum style style_of(const char *word)
         {"recovered", STYLE_GOOD},   {"recovering", STYLE_WARNING}, {"stopped", STYLE_WARNING},
         {"draining", STYLE_WARNING}, {"excluded", STYLE_BAD},       {"failed", STYLE_BAD},
         {"interrupted", STYLE_BAD},  {"lost", STYLE_BAD},           {"task-lost", STYLE_BAD},
-        {"host-lost", STYLE_BAD},    {"warning", STYLE_WARNING},
+        {"host-lost", STYLE_BAD},    {"host-excluded", STYLE_BAD},  {"mismatch", STYLE_BAD},
+        {"warning", STYLE_WARNING},
     };
     for (size_t i = 0; i < COUNT_OF(styles); i++)
         if (strcmp(styles[i].word, word) == 0)

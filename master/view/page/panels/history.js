@@ -14,7 +14,7 @@ const LANES = [
     {label: 'checkpoints', kinds: /^checkpoint$/, colour: 'soft', marker: 'rect'},
     {label: 'balance', kinds: /^(migrated|rebalanced|host-added|host-drained)$/, colour: 'accent', marker: 'rectRot'},
     {label: 'recoveries', kinds: /^(recovered|resumed)$/, colour: 'good', marker: 'circle'},
-    {label: 'faults', kinds: /-lost$|^failed$/, colour: 'bad', marker: 'triangle'},
+    {label: 'faults', kinds: /-lost$|^(mismatch|host-excluded|failed)$/, colour: 'bad', marker: 'triangle'},
 ];
 
 const CLOCK = new Intl.DateTimeFormat('en-GB', {hour: '2-digit', minute: '2-digit', second: '2-digit'});

@@ -29,7 +29,7 @@ onThemeChange(() => known.clear());
 const TONES = {
     good: ['running', 'finished', 'up', 'recovered'],
     warning: ['recovering', 'stopped', 'draining', 'warning'],
-    bad: ['failed', 'interrupted', 'lost', 'excluded', 'task-lost', 'host-lost'],
+    bad: ['failed', 'interrupted', 'lost', 'excluded', 'task-lost', 'host-lost', 'host-excluded', 'mismatch'],
 };
 
 /** @param {string} word the state of a run or a host, or the kind of an event */
