@@ -1,5 +1,4 @@
 #include <argp.h>
-#include <ctype.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 #include "common/protocol.h"
 #include "config.h"
 #include "master/commands/commands.h"
+#include "master/text/printable.h"
 
 static const struct command {
     const char *name;
@@ -50,12 +50,9 @@ static void print_help(FILE *out)
           out);
 }
 
-/* A message may quote a damaged file, whose control characters must not reach the terminal. */
 static void print_error(char *text)
 {
-    for (char *at = text; *at != '\0'; at++)
-        if (iscntrl((unsigned char)*at) && *at != '\n' && *at != '\t')
-            *at = '?';
+    make_printable(text, KEEP_LINES);
     /* Editors look for FILE:LINE: at the start of a line. */
     const char *line = strchrnul(text, ':');
     size_t digits = *line == ':' ? strspn(line + 1, "0123456789") : 0;

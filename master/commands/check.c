@@ -2,6 +2,7 @@
 
 #include "master/commands/commands.h"
 #include "master/input/input.h"
+#include "master/text/printable.h"
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
@@ -28,7 +29,7 @@ enum exit_status command_check(int argc, char **argv, struct error *err)
         return STATUS_BAD_INPUT;
     input_describe(&input, stdout);
     if (input.notes != NULL)
-        printf("\n%s", input.notes);
+        printf("\n%s", make_printable(input.notes, KEEP_LINES));
     input_free(&input);
     return STATUS_FINISHED;
 }

@@ -9,6 +9,7 @@
 #include "master/commands/commands.h"
 #include "master/control/client.h"
 #include "master/control/lock.h"
+#include "master/text/number.h"
 #include "master/view/fields.h"
 
 enum { MOST_WORDS = 32 };
@@ -100,9 +101,8 @@ enum exit_status command_migrate(int argc, char **argv, struct error *err)
     struct words words =
         parse_words(argc, argv, 3, 3, "DIR TASK HOST",
                     "Move one task of a live run to another host. `steadmd status DIR` lists both.");
-    char *end = NULL;
-    long task = strtol(words.word[1], &end, 10);
-    if (end == words.word[1] || *end != '\0' || task < 0 || task > INT_MAX) {
+    double task = 0;
+    if (!read_whole_number(words.word[1], 0, INT_MAX, &task)) {
         error_set(err, "`%s` is not a task's id; ids count from 0", words.word[1]);
         return STATUS_BAD_INPUT;
     }

@@ -1,7 +1,6 @@
 /* `steadmd doctor` starts the hosts, and a worker on each, just as a run does. So it cannot pass a host that
  * a run would fail on, and its complaints are the run's own. */
 #include <argp.h>
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "master/cluster/cluster.h"
 #include "master/commands/commands.h"
 #include "master/doctor/trial.h"
+#include "master/text/printable.h"
 
 /* The hosts stay up this long after the last one's start, for a few pings. */
 static const struct timeval PING_TIME = {0, 450000};
@@ -38,10 +38,7 @@ static void conclude(struct doctor *doctor, int host, const char *fault)
         event_base_loopexit(doctor->base, &PING_TIME);
     finding->state = fault == NULL ? HEALTHY : FAULTY;
     error_set(&finding->fault, "%s", fault == NULL ? "" : fault);
-    /* It may quote another machine, whose control characters must not reach the terminal. */
-    for (char *at = finding->fault.text; *at != '\0'; at++)
-        if (iscntrl((unsigned char)*at))
-            *at = '?';
+    make_printable(finding->fault.text, JOIN_LINES);
 }
 
 /* A worker's ticket is its host's number. */

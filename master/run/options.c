@@ -1,12 +1,12 @@
 #include "master/run/options.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "common/layout.h"
 #include "common/memory.h"
+#include "master/text/number.h"
 
 enum {
     OPTION_TASKS = 256,
@@ -25,18 +25,6 @@ enum {
 };
 
 static const double LONGEST_SECONDS = 1e9, SHORTEST_SECONDS = 1e-3, MOST_SLOWING = 100, LAST_STEP = 9e15;
-
-static bool read_number(const char *text, double least, double most, double *out)
-{
-    char *end = NULL;
-    *out = strtod(text, &end);
-    return end != text && *end == '\0' && *out >= least && *out <= most;
-}
-
-static bool read_whole_number(const char *text, double least, double most, double *out)
-{
-    return read_number(text, least, most, out) && *out == floor(*out);
-}
 
 /* Cuts `text` at the last `mark`, and returns what follows; "" if there is none. */
 static const char *cut_tail(char *text, char mark)

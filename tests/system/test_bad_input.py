@@ -146,6 +146,14 @@ def test_bad_input_leaves_an_earlier_run_as_it_is(steadmd):
         assert_refused(steadmd, case.place, case.cause, "--out", earlier)
 
 
+def test_a_note_passes_no_control_character_to_the_terminal(steadmd):
+    (steadmd.folder / "\x1b[2J").mkdir()
+    (steadmd.folder / "\x1b[2J" / "ar.table").write_text("AR\nN 3\n\n1 0.5 2 2\n2 1.5 0.5 1\n3 2.5 0 0\n4 3.5 0 0\n")
+    job = argon(potential={"type": "table", "file": "ar.table", "pairs": {"Ar-Ar": "AR"}})
+    printed = steadmd("check", steadmd.write(job, "\x1b[2J/job.yaml")).stdout
+    assert "?[2J/ar.table:7: the table has more rows" in printed and "\x1b" not in printed
+
+
 def test_a_missing_run_file_is_named(steadmd):
     assert_refused(steadmd, "steadmd: run.yaml", "No such file")
 

@@ -1,5 +1,4 @@
 /* All that a run prints: events, the progress line and the closing summary. */
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -8,29 +7,12 @@
 
 #include "common/clock.h"
 #include "master/run/run.h"
+#include "master/text/duration.h"
+#include "master/text/printable.h"
 
 #define CLEAR_LINE "\r\033[K"
 
 static const double PROGRESS_SECONDS = 0.2, SHORTEST_TO_JUDGE = 0.5;
-
-struct phrase {
-    char text[32];
-};
-
-static struct phrase duration(double seconds)
-{
-    struct phrase out;
-    long minutes = lround(seconds) / 60, hours = minutes / 60;
-    if (seconds < 100)
-        (void)snprintf(out.text, sizeof out.text, "%.*f s", seconds < 10 ? 2 : 0, seconds);
-    else if (hours == 0)
-        (void)snprintf(out.text, sizeof out.text, "%ld min %ld s", minutes, lround(seconds) % 60);
-    else if (hours < 48)
-        (void)snprintf(out.text, sizeof out.text, "%ld h %ld min", hours, minutes % 60);
-    else
-        (void)snprintf(out.text, sizeof out.text, "%.1f days", seconds / 86400);
-    return out;
-}
 
 static const char *plural(int64_t count)
 {
@@ -46,11 +28,8 @@ static void clear_progress(struct run *run)
 
 static void print_line(struct run *run, char *text)
 {
-    for (char *at = text; *at != '\0'; at++)
-        if (iscntrl((unsigned char)*at))
-            *at = ' ';
     clear_progress(run);
-    (void)fprintf(stderr, "%s\n", text);
+    (void)fprintf(stderr, "%s\n", make_printable(text, JOIN_LINES));
 }
 
 void terminal_say(struct run *run, const char *format, ...)
@@ -97,7 +76,7 @@ void terminal_show_progress(struct run *run)
     double rate = run->figures.steps_per_second;
     (void)snprintf(line, sizeof line, "step %" PRId64 " of %" PRId64 " (%.0f%%)  %.*f steps/s  %s left%s",
                    c->step, c->last_step, floor(100 * (double)c->step / fmax(1, (double)c->last_step)),
-                   rate < 100 ? 1 : 0, rate, duration(ceil(figures_seconds_left(run))).text,
+                   rate < 100 ? 1 : 0, rate, duration_words(ceil(figures_seconds_left(run))).text,
                    c->recovering ? "  recovering" : "");
     (void)fprintf(stderr, CLEAR_LINE "%.*s", window.ws_col > 1 ? window.ws_col - 1 : (int)sizeof line, line);
     run->progress_at = clock_now();
@@ -159,7 +138,7 @@ void terminal_sum_up(struct run *run)
     if (run->folder == NULL || (run->status != STATUS_FINISHED && run->status != STATUS_STOPPED))
         return;
     terminal_say(run, "%s at step %" PRId64 " after %s, at %.3g million atom-steps a second",
-                 status_state(run), c->step, duration(clock_now() - run->started_at).text,
+                 status_state(run), c->step, duration_words(clock_now() - run->started_at).text,
                  figures_atom_steps_per_second(run) / 1e6);
     if (c->recoveries + c->migrations > 0)
         terminal_say(run, "%d recover%s and %d migration%s, which changed no result", c->recoveries,

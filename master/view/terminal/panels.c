@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "common/memory.h"
+#include "master/text/duration.h"
 #include "master/view/fields.h"
 
 enum { SHORTEST_NAME = 8, LONGEST_NAME = 24, SHORTEST_BAR = 7, TASK_WIDTH = 40 };
@@ -24,23 +25,6 @@ static struct words count_words(double count)
             out.text[end++] = ',';
         out.text[end++] = digits[i];
     }
-    return out;
-}
-
-static struct words duration_words(double seconds)
-{
-    struct words out;
-    long whole = lround(fmin(fmax(seconds, 0), 1e12));
-    if (seconds < 10)
-        snprintf(out.text, sizeof out.text, "%.1f s", fmax(seconds, 0));
-    else if (whole < 60)
-        snprintf(out.text, sizeof out.text, "%ld s", whole);
-    else if (whole < 3600)
-        snprintf(out.text, sizeof out.text, "%ld min %ld s", whole / 60, whole % 60);
-    else if (whole < 86400)
-        snprintf(out.text, sizeof out.text, "%ld h %ld min", whole / 3600, whole / 60 % 60);
-    else
-        snprintf(out.text, sizeof out.text, "%ld d %ld h", whole / 86400, whole / 3600 % 24);
     return out;
 }
 
