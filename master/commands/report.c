@@ -1,8 +1,10 @@
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/memory.h"
 #include "master/commands/commands.h"
+#include "master/store/durable.h"
 #include "master/view/folder_argument.h"
 #include "master/view/web/page.h"
 
@@ -11,17 +13,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     return parse_folder(key, argument, state, state->input);
 }
 
-/* Through a new file and a rename, so that a failure keeps the old report, and a link is not followed. */
 static bool replace_file(const char *path, const struct bytes *content, struct error *err)
 {
     char *temporary = text_new("%s.%d.part", path, (int)getpid());
-    FILE *out = fopen(temporary, "wxe");
-    bool ok = out != NULL && fwrite(content->data, 1, content->size, out) == content->size;
-    ok = (out == NULL || fclose(out) == 0) && ok && rename(temporary, path) == 0;
-    if (!ok) {
-        error_system(err, "cannot write %s", path);
-        unlink(temporary);
-    }
+    bool ok = durable_replace(AT_FDCWD, temporary, path, content->data, content->size) ||
+              error_system(err, "cannot write %s", path);
     free(temporary);
     return ok;
 }

@@ -1,12 +1,13 @@
 #include "master/output/final.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/memory.h"
 #include "master/output/frame.h"
+#include "master/store/durable.h"
 
 static const struct final_file {
     const char *name, *temporary_name;
@@ -33,10 +34,9 @@ static bool write_file(const struct final_file *final, const char *folder, const
     struct frame frame;
     bool ok = frame_init(&frame, job, report, FRAME_VELOCITIES | FRAME_FORCES, err) &&
               remove_file(folder, final->temporary_name, err) && final->write(&file, &frame, err) &&
-              result_file_sync(&file, err) &&
-              (rename(file.path, path) == 0 || error_system(err, "cannot write %s", path));
-    if (!ok)
-        unlink(file.path); /* a full disk needs the space */
+              result_file_sync(&file, err);
+    if (!durable_put_in_place(AT_FDCWD, file.path, path, ok) && ok)
+        ok = error_system(err, "cannot write %s", path);
     frame_free(&frame);
     result_file_free(&file);
     free(path);

@@ -36,26 +36,58 @@ bool durable_make_folder(const char *path, struct error *err)
     return ok;
 }
 
+static int create_anew(int folder, const char *name)
+{
+    unlinkat(folder, name, 0);
+    return openat(folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+static bool write_all(int descriptor, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, (const char *)data + done, size - done));
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+bool durable_put_in_place(int folder, const char *temporary, const char *name, bool complete)
+{
+    if (complete && renameat(folder, temporary, folder, name) == 0)
+        return true;
+    int cause = errno;
+    unlinkat(folder, temporary, 0);
+    errno = cause;
+    return false;
+}
+
+bool durable_replace(int folder, const char *temporary, const char *name, const void *data, size_t size)
+{
+    int file = create_anew(folder, temporary);
+    if (file < 0)
+        return false;
+    bool written = write_all(file, data, size);
+    /* NFS may report a failed write only at the close. */
+    return durable_put_in_place(folder, temporary, name, close(file) == 0 && written);
+}
+
 bool durable_begin(struct durable *file, const char *parent, const char *name, struct error *err)
 {
     *file = (struct durable){.folder = text_new("%s/%s", parent, name), .descriptor = -1};
     if (!durable_make_folder(file->folder, err))
         return false;
     file->temporary = text_new("%s/.unfinished", file->folder);
-    unlink(file->temporary);
-    file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    file->descriptor = create_anew(AT_FDCWD, file->temporary);
     return file->descriptor >= 0 || cannot_write(file, err);
 }
 
 bool durable_write(struct durable *file, const void *data, size_t size, struct error *err)
 {
     enum { LARGE = 64 << 10 };
-    for (size_t done = 0; done < size;) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(file->descriptor, (const char *)data + done, size - done));
-        if (written < 0)
-            return cannot_write(file, err);
-        done += (size_t)written;
-    }
+    if (!write_all(file->descriptor, data, size))
+        return cannot_write(file, err);
     /* The disk starts on it now, so that the sync at the end holds up the master only briefly. */
     if (size >= LARGE)
         sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
@@ -76,7 +108,7 @@ bool durable_copy(struct durable *file, const struct durable *from, struct error
 
 bool durable_finish(struct durable *file, const char *path, struct error *err)
 {
-    if (fdatasync(file->descriptor) != 0 || rename(file->temporary, path) != 0)
+    if (!durable_put_in_place(AT_FDCWD, file->temporary, path, fdatasync(file->descriptor) == 0))
         return cannot_write(file, err);
     return durable_sync_folder(file->folder, err);
 }

@@ -1,4 +1,4 @@
-/* A file that appears under its name whole and synced, or not at all. */
+/* Files that appear under their names whole, or not at all. */
 #ifndef MASTER_STORE_DURABLE_H
 #define MASTER_STORE_DURABLE_H
 
@@ -9,7 +9,13 @@ bool durable_sync_folder(const char *path, struct error *err);
 /* Unless it exists. Its parent has to. */
 bool durable_make_folder(const char *path, struct error *err);
 
-/* All zeros is one that has not begun. */
+/* These two do not sync, and on failure keep the old file and set errno. Names are relative to the open
+ * `folder`, or to AT_FDCWD. A link of either name is replaced, and not followed. */
+bool durable_replace(int folder, const char *temporary, const char *name, const void *data, size_t size);
+/* Renames `temporary` if it is `complete`. Otherwise it is removed, since a full disk needs the space. */
+bool durable_put_in_place(int folder, const char *temporary, const char *name, bool complete);
+
+/* A checkpoint's file, which is synced before it is renamed. All zeros is one that has not begun. */
 struct durable {
     char *folder, *temporary;
     int descriptor;

@@ -9,6 +9,7 @@
 #include "common/clock.h"
 #include "master/run/records/json.h"
 #include "master/run/run.h"
+#include "master/store/durable.h"
 
 enum { EVENTS_KEPT = 20, TAIL_BYTES = 1 << 16, DIGITS = JSON_REAL_PRECISION(15) };
 
@@ -114,14 +115,10 @@ static bool replace_record(struct run *run, const char *name, json_t *record, si
                            struct error *err)
 {
     char *text = json_dumps(record, DIGITS | JSON_INDENT(indent));
-    int file = openat(run->records_folder, UNFINISHED_RECORD, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool ok = (file >= 0 && dprintf(file, "%s\n", text) > 0 &&
-               renameat(run->records_folder, UNFINISHED_RECORD, run->records_folder, name) == 0) ||
+    size_t size = strlen(text) + 1;
+    text[size - 1] = '\n';
+    bool ok = durable_replace(run->records_folder, UNFINISHED_RECORD, name, text, size) ||
               error_system(err, "cannot write %s/%s", run->folder, name);
-    if (file >= 0)
-        close(file);
-    if (!ok)
-        unlinkat(run->records_folder, UNFINISHED_RECORD, 0);
     free(text);
     json_decref(record);
     return ok;
