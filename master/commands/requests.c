@@ -8,9 +8,9 @@
 #include "common/memory.h"
 #include "master/commands/commands.h"
 #include "master/control/client.h"
+#include "master/control/fields.h"
 #include "master/control/lock.h"
 #include "master/text/number.h"
-#include "master/view/fields.h"
 
 enum { MOST_WORDS = 32 };
 

@@ -4,7 +4,7 @@
 
 #include "master/commands/commands.h"
 #include "master/control/client.h"
-#include "master/view/fields.h"
+#include "master/control/fields.h"
 #include "master/view/folder_argument.h"
 #include "master/view/terminal/panels.h"
 #include "master/view/terminal/watch.h"

@@ -9,8 +9,8 @@
 
 #include "common/clock.h"
 #include "master/control/address.h"
+#include "master/control/fields.h"
 #include "master/control/lock.h"
-#include "master/view/fields.h"
 
 enum { PATIENCE_SECONDS = 5, READ_SIZE = 256 << 10 };
 

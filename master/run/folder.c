@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "master/control/fields.h"
 #include "master/output/result_file.h"
 #include "master/run/run.h"
 #include "master/store/durable.h"
-#include "master/view/fields.h"
 
 #define REMEDY "; move it away, or give another --out"
 

@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "common/clock.h"
+#include "master/control/fields.h"
 #include "master/run/records/json.h"
 #include "master/run/run.h"
-#include "master/view/fields.h"
 
 /* What one costs, and the share of the run's time that they may take. */
 static const double SECONDS_AN_ATOM = 10e-9, SECONDS_A_SHOWN_ATOM = 100e-9, STEPS_FOR_ENERGY = 2,

@@ -1,9 +1,9 @@
 /* What comes in through the control socket. master/control/client.h lists it. */
 #include <math.h>
 
+#include "master/control/fields.h"
 #include "master/run/records/json.h"
 #include "master/run/run.h"
-#include "master/view/fields.h"
 
 void requests_reply(struct run *run, int ticket, enum exit_status status, const char *text)
 {

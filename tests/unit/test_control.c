@@ -11,9 +11,9 @@
 
 #include "common/memory.h"
 #include "master/control/client.h"
+#include "master/control/fields.h"
 #include "master/control/lock.h"
 #include "master/control/server.h"
-#include "master/view/fields.h"
 #include "tests/support/files.h"
 #include "tests/unit/suites.h"
 

@@ -6,8 +6,8 @@
 #include "common/layout.h"
 #include "common/memory.h"
 #include "master/control/client.h"
+#include "master/control/fields.h"
 #include "master/store/checkpoint.h"
-#include "master/view/fields.h"
 
 void picture_init(struct picture *picture)
 {

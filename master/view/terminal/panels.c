@@ -5,8 +5,8 @@
 #include <time.h>
 
 #include "common/memory.h"
+#include "master/control/fields.h"
 #include "master/text/duration.h"
-#include "master/view/fields.h"
 
 enum { SHORTEST_NAME = 8, LONGEST_NAME = 24, SHORTEST_BAR = 7, TASK_WIDTH = 40 };
 

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "common/memory.h"
+#include "master/control/fields.h"
+
 /* Another name that leads here is a foreign site's (DNS rebinding). Any port will do, for an ssh tunnel. */
 static bool is_this_machine(const char *host)
 {
@@ -38,4 +41,26 @@ const char *guard_refusal(const struct secret *secret, const char *host, const c
     if (token == NULL || !is_secret(secret, token))
         return "Open the whole address that `steadmd view` printed, with its token.";
     return NULL;
+}
+
+/* `add-host` takes no hostfile line here, since a line can name a program to run. */
+bool guard_allows_command(const json_t *asked)
+{
+    static const struct {
+        const char *command, *fields[2];
+    } buttons[] = {{"stop", {NULL}},
+                   {"add-host", {NULL}},
+                   {"drain", {"host"}},
+                   {"inject", {"fault"}},
+                   {"migrate", {"task", "host"}}};
+    for (size_t i = 0; i < COUNT_OF(buttons); i++) {
+        if (!text_is(asked, "command", buttons[i].command))
+            continue;
+        size_t count = 0;
+        for (; count < COUNT_OF(buttons[i].fields) && buttons[i].fields[count] != NULL; count++)
+            if (json_object_get(asked, buttons[i].fields[count]) == NULL)
+                return false;
+        return json_object_size(asked) == count + 1;
+    }
+    return false;
 }

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "master/view/fields.h"
+#include "master/control/fields.h"
 #include "master/view/web/resources.h"
 
 static const struct page_file {

@@ -4,10 +4,11 @@
 
 #include "common/memory.h"
 #include "master/control/client.h"
+#include "master/control/fields.h"
 #include "master/store/checkpoint.h"
 #include "master/view/data/excerpt.h"
 #include "master/view/data/frames.h"
-#include "master/view/fields.h"
+#include "master/view/web/guard.h"
 
 enum { PLOT_BYTES = 400 << 10, TABLE_BYTES = 4 << 20, EVENT_BYTES = 1 << 20 };
 
@@ -172,31 +173,9 @@ bool resource_get(const struct resource *resource, const struct question *questi
     return ok;
 }
 
-/* `add-host` takes no hostfile line here, since a line can name a program to run. */
-static bool is_a_button(const json_t *asked)
-{
-    static const struct {
-        const char *command, *fields[2];
-    } buttons[] = {{"stop", {NULL}},
-                   {"add-host", {NULL}},
-                   {"drain", {"host"}},
-                   {"inject", {"fault"}},
-                   {"migrate", {"task", "host"}}};
-    for (size_t i = 0; i < COUNT_OF(buttons); i++) {
-        if (!text_is(asked, "command", buttons[i].command))
-            continue;
-        size_t count = 0;
-        for (; count < COUNT_OF(buttons[i].fields) && buttons[i].fields[count] != NULL; count++)
-            if (json_object_get(asked, buttons[i].fields[count]) == NULL)
-                return false;
-        return json_object_size(asked) == count + 1;
-    }
-    return false;
-}
-
 bool command_pass_on(const char *folder, const json_t *asked, struct bytes *out, struct error *err)
 {
-    if (!is_a_button(asked))
+    if (!guard_allows_command(asked))
         return error_set(err, "the dashboard has no such command");
     json_t *reply = control_ask(folder, json_deep_copy(asked), NULL, err);
     bool ok = reply != NULL &&

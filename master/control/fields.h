@@ -1,6 +1,6 @@
-/* Reads the status object, in which any field may be missing or null. */
-#ifndef MASTER_VIEW_FIELDS_H
-#define MASTER_VIEW_FIELDS_H
+/* Reads a request, a reply or a status, in which any field may be missing or null. */
+#ifndef MASTER_CONTROL_FIELDS_H
+#define MASTER_CONTROL_FIELDS_H
 
 #include <jansson.h>
 #include <stdbool.h>
