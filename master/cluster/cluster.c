@@ -168,10 +168,10 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context)
     tend_leavers(cluster);
     if (is_adding_a_host(cluster))
         return;
-    struct verdict verdict = watchdog_judge(&cluster->watchdog, awake_seconds(cluster));
-    if (verdict.kind == LINK_IS_CUT)
-        cluster->listener.link_cut(cluster->listener.context, verdict.tid, verdict.other_tid);
-    else if (verdict.kind == ALL_ARE_STUCK)
+    struct diagnosis diagnosis = watchdog_judge(&cluster->watchdog, awake_seconds(cluster));
+    if (diagnosis.kind == LINK_IS_CUT)
+        cluster->listener.link_cut(cluster->listener.context, diagnosis.tid, diagnosis.other_tid);
+    else if (diagnosis.kind == ALL_ARE_STUCK)
         cluster->listener.all_stuck(cluster->listener.context);
 }
 
@@ -246,7 +246,7 @@ bool cluster_is_own_daemon(const struct cluster *cluster, pid_t pid)
 
 void cluster_harm(struct cluster *cluster, enum harm harm, int host, int tid, double factor)
 {
-    const struct worker *worker = harm == HARM_KILL_TASK ? worker_with_tid(cluster, tid) : NULL;
+    const struct spawned_worker *worker = harm == HARM_KILL_TASK ? worker_with_tid(cluster, tid) : NULL;
     if (harm == HARM_KILL_TASK && worker == NULL)
         return;
     put_i32(&cluster->outgoing, (int32_t)harm);

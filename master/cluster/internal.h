@@ -52,7 +52,7 @@ struct host {
     struct error loss;
 };
 
-struct worker {
+struct spawned_worker {
     int host, ticket;
     int tid; /* NO_TID until it is ready */
     double since;
@@ -82,7 +82,7 @@ struct cluster {
 
     struct host *hosts[MAX_HOSTS];
     int host_count;
-    struct worker *workers;
+    struct spawned_worker *workers;
     size_t worker_count, worker_capacity;
     struct leaver *leavers;
     size_t leaver_count, leaver_capacity;
@@ -125,7 +125,7 @@ void write_off(struct host *host);
 void tend_host(struct host *host);
 
 /* workers.c */
-struct worker *worker_with_tid(const struct cluster *cluster, int tid);
+struct spawned_worker *worker_with_tid(const struct cluster *cluster, int tid);
 void on_worker_hello(struct cluster *cluster, struct letter *letter);
 void on_worker_reaped(struct host *host, struct reader *body);
 void forget_workers_of(struct host *host);

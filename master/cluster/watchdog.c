@@ -77,7 +77,7 @@ static bool is_cut(const struct stall *sender, int from, const struct stall *rec
             sender->waits_for == to);
 }
 
-static struct verdict find_cut(const struct watchdog *dog, double now)
+static struct diagnosis find_cut(const struct watchdog *dog, double now)
 {
     for (int to = 0; to < dog->count; to++) {
         const struct stall *receiver = long_stall(dog, to, now);
@@ -86,24 +86,24 @@ static struct verdict find_cut(const struct watchdog *dog, double now)
             /* Within a host, what is sent may rightly wait in the sender's backlog. */
             if (sender != NULL && dog->members[from].host != dog->members[to].host &&
                 is_cut(sender, from, receiver, to))
-                return (struct verdict){LINK_IS_CUT, dog->members[from].tid, dog->members[to].tid};
+                return (struct diagnosis){LINK_IS_CUT, dog->members[from].tid, dog->members[to].tid};
         }
     }
-    return (struct verdict){.kind = ALL_IS_WELL};
+    return (struct diagnosis){.kind = ALL_IS_WELL};
 }
 
-struct verdict watchdog_judge(struct watchdog *dog, double now)
+struct diagnosis watchdog_judge(struct watchdog *dog, double now)
 {
-    struct verdict verdict = find_cut(dog, now);
+    struct diagnosis diagnosis = find_cut(dog, now);
     bool all_stuck = dog->count > 0 && now - dog->active_at >= ALL_STUCK_SECONDS;
     for (int member = 0; all_stuck && member < dog->count; member++) {
         const struct stall *stall = fresh_stall(dog, member, now);
         all_stuck =
             dog->members[member].is_gone || (stall != NULL && stall->waiting_seconds >= ALL_STUCK_SECONDS);
     }
-    if (verdict.kind == ALL_IS_WELL && all_stuck)
-        verdict.kind = ALL_ARE_STUCK;
-    if (verdict.kind != ALL_IS_WELL)
+    if (diagnosis.kind == ALL_IS_WELL && all_stuck)
+        diagnosis.kind = ALL_ARE_STUCK;
+    if (diagnosis.kind != ALL_IS_WELL)
         watchdog_free(dog);
-    return verdict;
+    return diagnosis;
 }

@@ -21,7 +21,7 @@ struct watchdog {
     double active_at;
 };
 
-struct verdict {
+struct diagnosis {
     enum { ALL_IS_WELL, LINK_IS_CUT, ALL_ARE_STUCK } kind;
     int tid, other_tid;
 };
@@ -35,7 +35,7 @@ void watchdog_forget(struct watchdog *dog, int tid);
 void watchdog_hear_beat(struct watchdog *dog, int host, struct reader *beat, double now);
 /* A worker has written to the master, which is progress that no sentinel sees. */
 void watchdog_hear_letter(struct watchdog *dog, double now);
-/* After any other verdict than ALL_IS_WELL, it watches nobody. */
-struct verdict watchdog_judge(struct watchdog *dog, double now);
+/* After any other diagnosis than ALL_IS_WELL, it watches nobody. */
+struct diagnosis watchdog_judge(struct watchdog *dog, double now);
 
 #endif

@@ -4,7 +4,7 @@
 
 static const double BIRTH_SECONDS = 20;
 
-struct worker *worker_with_tid(const struct cluster *cluster, int tid)
+struct spawned_worker *worker_with_tid(const struct cluster *cluster, int tid)
 {
     for (size_t i = 0; tid != NO_TID && i < cluster->worker_count; i++)
         if (cluster->workers[i].tid == tid)
@@ -12,7 +12,7 @@ struct worker *worker_with_tid(const struct cluster *cluster, int tid)
     return NULL;
 }
 
-static struct worker *worker_with_ticket(const struct cluster *cluster, int ticket)
+static struct spawned_worker *worker_with_ticket(const struct cluster *cluster, int ticket)
 {
     for (size_t i = 0; i < cluster->worker_count; i++)
         if (cluster->workers[i].ticket == ticket)
@@ -20,7 +20,7 @@ static struct worker *worker_with_ticket(const struct cluster *cluster, int tick
     return NULL;
 }
 
-static void forget(struct cluster *cluster, struct worker *worker)
+static void forget(struct cluster *cluster, struct spawned_worker *worker)
 {
     if (worker->tid != NO_TID)
         transport_sever(worker->tid);
@@ -28,14 +28,14 @@ static void forget(struct cluster *cluster, struct worker *worker)
     *worker = cluster->workers[--cluster->worker_count];
 }
 
-static void kill_worker(struct cluster *cluster, struct worker *worker)
+static void kill_worker(struct cluster *cluster, struct spawned_worker *worker)
 {
     put_i32(&cluster->outgoing, worker->ticket);
     tell_sentinel(cluster->hosts[worker->host], TAG_KILL);
     forget(cluster, worker);
 }
 
-static void give_up_on(struct cluster *cluster, struct worker *worker, const char *why)
+static void give_up_on(struct cluster *cluster, struct spawned_worker *worker, const char *why)
 {
     int ticket = worker->ticket;
     kill_worker(cluster, worker);
@@ -47,14 +47,15 @@ void cluster_spawn(struct cluster *cluster, int host, int ticket)
     if (cluster->hosts[host]->stage != STAGE_UP)
         return; /* its loss is about to be told */
     GROW(cluster->workers, cluster->worker_capacity, cluster->worker_count + 1);
-    cluster->workers[cluster->worker_count++] = (struct worker){host, ticket, NO_TID, awake_seconds(cluster)};
+    cluster->workers[cluster->worker_count++] =
+        (struct spawned_worker){host, ticket, NO_TID, awake_seconds(cluster)};
     put_i32(&cluster->outgoing, ticket);
     tell_sentinel(cluster->hosts[host], TAG_SPAWN);
 }
 
 void cluster_kill(struct cluster *cluster, int tid)
 {
-    struct worker *worker = worker_with_tid(cluster, tid);
+    struct spawned_worker *worker = worker_with_tid(cluster, tid);
     if (worker != NULL)
         kill_worker(cluster, worker);
 }
@@ -72,7 +73,7 @@ void cluster_watch_members(struct cluster *cluster, int epoch, const int *tids, 
     int hosts[MAX_MEMBERS];
     REQUIRE(count <= MAX_MEMBERS);
     for (int i = 0; i < count; i++) {
-        const struct worker *worker = worker_with_tid(cluster, tids[i]);
+        const struct spawned_worker *worker = worker_with_tid(cluster, tids[i]);
         hosts[i] = worker != NULL ? worker->host : -1;
     }
     watchdog_watch(&cluster->watchdog, epoch, tids, hosts, count, awake_seconds(cluster));
@@ -83,7 +84,7 @@ void on_worker_hello(struct cluster *cluster, struct letter *letter)
     struct error err;
     int ticket = 0;
     bool is_fit = hello_decode(&ticket, &letter->body, &err);
-    struct worker *worker = worker_with_ticket(cluster, ticket);
+    struct spawned_worker *worker = worker_with_ticket(cluster, ticket);
     if (worker == NULL || worker->tid != NO_TID) {
         transport_sever(letter->from);
     } else if (!is_fit) {
@@ -100,7 +101,7 @@ void on_worker_reaped(struct host *host, struct reader *body)
 {
     struct cluster *cluster = host->cluster;
     int ticket = get_i32(body);
-    struct worker *worker = worker_with_ticket(cluster, ticket);
+    struct spawned_worker *worker = worker_with_ticket(cluster, ticket);
     if (worker == NULL)
         return;
     struct worker_end end = {.tid = worker->tid};

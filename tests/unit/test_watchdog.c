@@ -11,7 +11,7 @@ static const struct scene {
     double seconds, receiver_waited, sender_report_age;
     uint32_t received;
     int receiver_host, receiver_epoch;
-    int verdict;
+    int diagnosis;
 } scenes[] = {
     {"a cut", STALL_LISTENING, STALL_LISTENING, 2, 2, 0, SENT - 1, 1, EPOCH, LINK_IS_CUT},
     {"a cut, the sender computing", STALL_BUSY, STALL_LISTENING, 2, 2, 0, SENT - 1, 1, EPOCH, LINK_IS_CUT},
@@ -66,10 +66,10 @@ START_TEST(tells_a_cut_from_slowness)
 {
     const struct scene *scene = &scenes[_i];
     stage(scene);
-    struct verdict verdict = watchdog_judge(&dog, scene->seconds);
-    ck_assert_msg((int)verdict.kind == scene->verdict, "%s: verdict %d", scene->what, verdict.kind);
-    if (verdict.kind == LINK_IS_CUT)
-        ck_assert(verdict.tid == 100 && verdict.other_tid == 101);
+    struct diagnosis diagnosis = watchdog_judge(&dog, scene->seconds);
+    ck_assert_msg((int)diagnosis.kind == scene->diagnosis, "%s: diagnosis %d", scene->what, diagnosis.kind);
+    if (diagnosis.kind == LINK_IS_CUT)
+        ck_assert(diagnosis.tid == 100 && diagnosis.other_tid == 101);
     ck_assert_msg(watchdog_judge(&dog, scene->seconds).kind == ALL_IS_WELL, "%s is told twice", scene->what);
     watchdog_free(&dog);
 }

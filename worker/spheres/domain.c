@@ -74,7 +74,7 @@ void domain_clear_slot(struct domain *domain, int slot)
     *sphere_of(domain, slot) =
         (struct sphere){.v = {NAN, NAN, NAN}, .copy = 1, .version = sphere_of(domain, slot)->version + 1};
     domain->shadow[slot] = (struct shadow){.radius = NAN};
-    *plan_of(domain, slot) = (struct plan){.due = -1};
+    *plan_of(domain, slot) = (struct sphere_plan){.due = -1};
 }
 
 int domain_new_slot(struct domain *domain)

@@ -39,7 +39,7 @@ struct shadow {
     float v[3], radius;
 };
 
-struct plan {
+struct sphere_plan {
     _Alignas(32) uint32_t centre[3]; /* of the shell that the sphere stays in; it decides the cell */
     int32_t partner;
     int64_t due;   /* nothing happens to the sphere before this, unless another sphere plans it */
@@ -50,7 +50,7 @@ struct plan {
  * mostly that of finding its page. */
 struct record {
     struct sphere sphere;
-    struct plan plan;
+    struct sphere_plan plan;
     int32_t list[]; /* the neighbours, which is a symmetric relation; `list_size` slots, padded with 0 */
 };
 
@@ -155,7 +155,7 @@ INLINE struct sphere *sphere_of(const struct domain *domain, uint32_t slot)
     return &record_of(domain, slot)->sphere;
 }
 
-INLINE struct plan *plan_of(const struct domain *domain, uint32_t slot)
+INLINE struct sphere_plan *plan_of(const struct domain *domain, uint32_t slot)
 {
     return &record_of(domain, slot)->plan;
 }

@@ -297,7 +297,7 @@ static int64_t window_ticks(const struct sphere_system *system)
     return (int64_t)fmin(length / TICK, (double)CLOCK_PERIOD) + 1;
 }
 
-static void learn(struct sphere_system *system, const struct verdict *verdict, double collisions,
+static void learn(struct sphere_system *system, const struct window_verdict *verdict, double collisions,
                   int64_t ticks)
 {
     struct halo *halo = system->halo;
@@ -316,7 +316,7 @@ static void learn(struct sphere_system *system, const struct verdict *verdict, d
     }
 }
 
-bool halo_run_window(struct sphere_system *system, int64_t end, struct verdict *verdict)
+bool halo_run_window(struct sphere_system *system, int64_t end, struct window_verdict *verdict)
 {
     struct halo *halo = system->halo;
     struct domain *domain = &system->domain;
@@ -339,7 +339,7 @@ bool halo_run_window(struct sphere_system *system, int64_t end, struct verdict *
     __int128 totals[] = {domain->sums[SUM_COLLISIONS] - old_sums[SUM_COLLISIONS], domain_moves(domain)};
     if (!team_reduce(team, (struct reduction){worst, COUNT_OF(worst), totals, COUNT_OF(totals)}))
         return false;
-    *verdict = (struct verdict){!worst[0], (enum trouble)worst[1], (int64_t)totals[1]};
+    *verdict = (struct window_verdict){!worst[0], (enum trouble)worst[1], (int64_t)totals[1]};
     halo->spans_network = worst[2];
     learn(system, verdict, (double)totals[0], ticks);
     if (verdict->stands) {

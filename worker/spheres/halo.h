@@ -11,7 +11,7 @@
 #include "worker/spheres/system.h"
 
 /* The same in all tasks. */
-struct verdict {
+struct window_verdict {
     bool stands; /* if not, the own spheres are back at the window's start, and must be reloaded */
     enum trouble trouble;
     int64_t moves;
@@ -27,6 +27,6 @@ bool halo_deal(const struct sphere_system *system, const struct columns *guide, 
 /* Adds the copies to a domain that has its own spheres, and narrows its grid to them. */
 bool halo_fill(struct sphere_system *system);
 /* Tries one window, which ends at `end` or before. */
-bool halo_run_window(struct sphere_system *system, int64_t end, struct verdict *verdict);
+bool halo_run_window(struct sphere_system *system, int64_t end, struct window_verdict *verdict);
 
 #endif

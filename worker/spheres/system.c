@@ -88,11 +88,12 @@ bool system_reload(struct sphere_system *system)
 }
 
 /* One task needs no windows, only the reduction that every step must make. */
-static bool run_alone(struct sphere_system *system, int64_t end, struct verdict *verdict)
+static bool run_alone(struct sphere_system *system, int64_t end, struct window_verdict *verdict)
 {
     struct domain *domain = &system->domain;
     domain_run(domain, end);
-    *verdict = (struct verdict){.stands = true, .trouble = domain->trouble, .moves = domain_moves(domain)};
+    *verdict =
+        (struct window_verdict){.stands = true, .trouble = domain->trouble, .moves = domain_moves(domain)};
     return team_reduce(system->setup->team, (struct reduction){0});
 }
 
@@ -100,7 +101,7 @@ bool system_run(struct sphere_system *system, int64_t end, bool *ran_away)
 {
     struct domain *domain = &system->domain;
     do {
-        struct verdict verdict;
+        struct window_verdict verdict;
         if (!(system->halo != NULL ? halo_run_window : run_alone)(system, end, &verdict))
             return false;
         for (int k = 0; k < TALLY_COUNT; k++) {

@@ -81,7 +81,7 @@ INLINE void filter(struct domain *d, int i, bool alike)
     i32x8 rest = least8((second & winner) | (first & ~winner));
     float shell = shell_wait(d, i);
     float soonest = ((f32x8)(best & ~PLACE_MASK))[0], others = ((f32x8)(rest & ~PLACE_MASK))[0];
-    struct plan *plan = plan_of(d, i);
+    struct sphere_plan *plan = plan_of(d, i);
     plan->partner = list[best[0] & PLACE_MASK] & -(soonest < shell);
     plan->due = after_shadow(d, LESSER(soonest, shell));
     plan->limit = after_shadow(d, LESSER(others, shell));
@@ -98,7 +98,7 @@ INLINE void filter(struct domain *d, int i, bool alike)
 /* Replaces the bound on the planned partner by the exact time. The partner may have collided since. */
 INLINE struct event refine(struct domain *d, int i, bool alike)
 {
-    struct plan *plan = plan_of(d, i);
+    struct sphere_plan *plan = plan_of(d, i);
     const struct sphere *a = sphere_of(d, i), *b = sphere_of(d, plan->partner);
     int64_t t = pair_time(&d->rules, a, b, pairing_of(d, i, plan->partner, alike), d->now);
     int32_t keep = -(t < plan->limit);
@@ -180,7 +180,7 @@ static struct event settle(struct domain *d, int i)
         }
     }
     struct event event = best.event;
-    struct plan *plan = plan_of(d, i);
+    struct sphere_plan *plan = plan_of(d, i);
     plan->partner = GREATER(event.j, 0);
     plan->due = event.time;
     plan->limit = event.j > 0 ? best.runner_up : event.time;
