@@ -40,7 +40,7 @@ static void *run_member(void *context)
     if (!crew->body(team, crew->context))
         crew->failed = true;
     for (int to = 0; to < crew->tasks; to++)
-        while (mail_backlog(member->mail, to) > 0 && mail_wait(member->mail, to))
+        while (mail_has_backlog(member->mail, to) && mail_wait(member->mail, to))
             continue;
     team_free(team);
     return NULL;

@@ -27,6 +27,7 @@ struct board *board_create(struct error *err);
 /* What another process of the same user needs to attach. The caller frees it. */
 char *board_address(const struct board *board);
 struct board *board_attach(const char *address, struct error *err);
+/* Workers and sentinels keep their board for life. The tests make many in one process. */
 void board_free(struct board *board);
 
 struct slot *board_slot(const struct board *board, int slot);

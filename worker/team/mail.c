@@ -15,7 +15,6 @@ struct peer {
     struct ring *to, *from;
     uint32_t sent;
     struct parcel_queue backlog;
-    size_t backlog_bytes;
     struct inbox inbox;
 };
 
@@ -150,9 +149,9 @@ bool mail_is_near(const struct mail *mail, int member)
     return mail->peers[member].slot != FAR_AWAY;
 }
 
-size_t mail_backlog(const struct mail *mail, int to)
+bool mail_has_backlog(const struct mail *mail, int to)
 {
-    return mail->peers[to].backlog_bytes;
+    return mail->peers[to].backlog.first != NULL;
 }
 
 struct waits mail_waits(const struct mail *mail)
@@ -172,7 +171,6 @@ static void flush_backlog(struct mail *mail, struct peer *peer)
     for (struct parcel *first; (first = peer->backlog.first) != NULL;) {
         if (!ring_write(peer->to, first->data, first->size, NULL, 0))
             return;
-        peer->backlog_bytes -= first->size;
         parcel_recycle(&mail->spares, queue_pop(&peer->backlog));
         mail->backlogged--;
         SHOW(mail, progress, ++mail->progress);
@@ -197,7 +195,6 @@ static void send_near(struct mail *mail, struct peer *peer, const struct fragmen
         parcel_append(parcel, head, sizeof *head);
         parcel_append(parcel, body, size);
         queue_push(&peer->backlog, parcel);
-        peer->backlog_bytes += parcel->size;
         mail->backlogged++;
     }
     wake(mail, peer);

@@ -23,6 +23,7 @@ enum { FAR_AWAY = -1 };
 struct mail;
 
 struct mail *mail_new(struct board *board, int slot, struct outside outside);
+/* A worker keeps its mail for life. The tests run many teams in one process. */
 void mail_free(struct mail *mail);
 
 /* `slots` has each member's place on this host's board, or FAR_AWAY. `spin` says that every worker here has a
@@ -34,8 +35,9 @@ bool mail_interrupted(const struct mail *mail);
 bool mail_is_near(const struct mail *mail, int member);
 
 void mail_send(struct mail *mail, int to, enum channel channel, const void *data, size_t size);
-/* Bytes that mail_send has taken and the receiver's ring has not. */
-size_t mail_backlog(const struct mail *mail, int to);
+/* Whether some of what was sent still waits for room in the receiver's ring. A worker need not ask, since it
+ * goes on to wait for the master; a member that ends has to mail_wait until this is false. */
+bool mail_has_backlog(const struct mail *mail, int to);
 void mail_deliver(struct mail *mail, const void *fragment, size_t size);
 bool mail_has(struct mail *mail, int from, enum channel channel);
 /* The message is aligned, and valid until the next mail_receive on its channel. */
