@@ -13,7 +13,7 @@ from harness.dashboard import ENDLESS, Browser, Server
 
 SPECIES = ["Ar", "Kr"]
 MARKUP = {"Ar": "<script>", "Kr": "<img/src=x/onerror=alert(1)>", "host0": "<u>host</u>"}
-CLOSING_TAGS = "</script></pre></noscript><script>document.title='ran'</script>"
+CLOSING_TAGS = "</script></pre></noscript><script>window.ran = true</script>"
 STEP = "Number($('figures').querySelector('dd').firstChild.data.replace(/,/g, ''))"
 
 
@@ -69,7 +69,8 @@ def test_a_live_run_is_shown_and_steered(steadmd, browser):
         browser.click("confirm")
         browser.wait_for_text("events", run.wait_for_event("recovered")["message"])
         assert [event["host"] for event in run.events("host-lost")] == ["host1"]
-        assert [len(browser.plotted("timeline")[0][lane]) for lane in ("faults", "recoveries")] >= [1, 1]
+        (lanes,) = browser.plotted("timeline")
+        assert len(lanes["faults"]) > 0 and len(lanes["recoveries"]) > 0
         browser.wait(f"$('state').textContent === 'running' && {STEP} > {browser.run(STEP)}")
 
         browser.click("stop")
@@ -123,7 +124,8 @@ def assert_shows_the_results(browser, run):
     assert sorted(browser.run("[...$('legend').children].map(item => item.textContent)")) == sorted(SPECIES)
     assert browser.text("input") == run.run_file.read_text() and browser.text("name").startswith("<b>")
     assert browser.run("document.querySelectorAll('main script, main img, h1 b').length") == 0
-    assert browser.run("document.title") != "ran" and browser.errors() == []
+    assert browser.run("document.title").startswith("<b>.yaml · ")
+    assert browser.run("window.ran") is None and browser.errors() == []
 
 
 def test_a_finished_run_is_plotted_sliced_and_played_back(steadmd, browser, finished):

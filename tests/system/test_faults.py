@@ -131,10 +131,14 @@ def test_commands_that_name_no_task_or_host_change_nothing(steadmd):
     assert run.wait_for_event("task-lost")["task"] == 1
 
 
-def footprint(pid):
-    """Resident kilobytes and open descriptors."""
-    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGESIZE") // 1024, len(os.listdir(f"/proc/{pid}/fd"))
+def resident_kilobytes(run):
+    return int(Path(f"/proc/{run.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") // 1024
+
+
+def descriptors(run):
+    """The master's, with one more for each host that is away and so has no socket to its keeper."""
+    away = sum(host["state"] != "up" for host in run.wait_for_step()["hosts"])
+    return len(os.listdir(f"/proc/{run.process.pid}/fd")) + away
 
 
 def strike(run, status, choose):
@@ -164,7 +168,9 @@ def test_a_soak_of_mixed_faults_changes_nothing_and_leaks_nothing(steadmd, fault
     job = steadmd.write(busy_job(ENDLESS, cells=5))
     options = ["--local-hosts", 4, "--tasks", 4, "--checkpoint-every", 0.1]
     run = steadmd.start(job, *options, out="soaked")
-    footprints = []
+    run.wait_for_step(600)  # every result file is open by then
+    run.wait_for(lambda: all(host["state"] == "up" for host in run.status()["hosts"]), "every host")
+    unharmed, footprints = descriptors(run), []
     for fault in range(faults):
         # A run that gets nowhere between faults is rightly given up.
         status = run.wait_for_step(run.wait_for_step()["step"] + 1 if fault % 3 == 0 else 1)
@@ -173,14 +179,13 @@ def test_a_soak_of_mixed_faults_changes_nothing_and_leaks_nothing(steadmd, fault
             run.kill()
             run = steadmd.start(job, *options, out="soaked")
         else:
-            footprints.append(footprint(run.process.pid))
+            footprints.append(resident_kilobytes(run))
             strike(run, status, choose)
         time.sleep(choose.uniform(0, 0.15))
-    run.wait_for_step()
+    # Those of a recovery or a checkpoint go again, and leaked ones stay.
+    wait_until(lambda: descriptors(run) <= unharmed, f"the master to be back at {unharmed} descriptors")
     assert_same_results(*finish(run, lambda steps: busy_job(steps, cells=5)))
 
     early, late = footprints[-faults * 2 // 5:-faults // 5], footprints[-faults // 5:]
-    print(f"{len(run.events('recovered'))} recoveries; the master's most kB and descriptors:",
-          *(list(map(max, zip(*part))) for part in (early, late)))
-    assert max(memory for memory, _ in late) < max(memory for memory, _ in early) + 1024
-    assert min(descriptors for _, descriptors in late) <= max(descriptors for _, descriptors in early) + 8
+    print(f"{len(run.events('recovered'))} recoveries; the master's most kB: {max(early)}, then {max(late)}")
+    assert max(late) < max(early) + 1024

@@ -68,8 +68,18 @@ def test_sigterm_to_every_process_leaves_a_run_that_resumes(steadmd):
     assert_same_results(steadmd.run(job), steadmd.run(job, out=run.path))
 
 
-def test_max_time_stops_the_run(steadmd):
-    run = steadmd.run(busy_job(ENDLESS), "--max-time", 1, expect=75)
+def test_max_time_stops_the_run_within_the_time(steadmd):
+    limit = 2
+
+    def a_run_in_time():
+        started = time.monotonic()
+        run = steadmd.run(busy_job(ENDLESS), "--max-time", limit, expect=75)
+        seconds = time.monotonic() - started
+        assert seconds >= limit / 2
+        return seconds <= limit and run
+
+    # A busy machine makes some runs late, and a wrong deadline all.
+    run = wait_until(a_run_in_time, "a run that stops in time")
     job = busy_job(run.summary["steps"] + 300)
     assert_same_results(steadmd.run(job), steadmd.run(job, out=run.path))
 

@@ -99,7 +99,12 @@ def test_no_path_or_link_leads_out_of_the_folder(steadmd, copy):
                      f"/{outside}", str(outside), "/final.xyz", "/checkpoints/"):
             assert server.request(f"{path}?token={server.token}").status in (400, 404), path
         assert [server.get(name) for name in ("thermo.csv", "events.jsonl", "trajectory.xyz", "msd.csv")] == [None] * 4
-        assert b"private" not in server.get("status")
+        private = steadmd.folder / "outside.json"
+        private.write_text(json.dumps(json.loads(server.get("status")) | {"name": "private"}))
+        (folder / "status.json").rename(folder / "kept.json")
+        (folder / "status.json").symlink_to(private)
+        assert server.get("status") is None
+    (folder / "kept.json").replace(folder / "status.json")
     (folder / "report.html").symlink_to(outside)
     steadmd("report", folder)
     assert outside.read_text().count("private") == 2

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "master/text/number.h"
 #include "tests/support/world.h"
 #include "tests/unit/suites.h"
 
@@ -187,21 +188,30 @@ static void follow_schedule(int seed)
     world_free(world);
 }
 
+static int schedule_count(void)
+{
+    const char *given = getenv("STEADMD_SCHEDULES");
+    double count = DEFAULT_SCHEDULES;
+    if (given != NULL && !read_whole_number(given, 1, 1e9, &count))
+        fatal("STEADMD_SCHEDULES takes a whole number from 1, and not `%s`", given);
+    return (int)count;
+}
+
 START_TEST(no_schedule_breaks_an_invariant_or_hangs)
 {
-    for (int seed = _i * SCHEDULES_A_TEST; seed < (_i + 1) * SCHEDULES_A_TEST; seed++)
+    int count = schedule_count();
+    for (int seed = _i * SCHEDULES_A_TEST; seed < (_i + 1) * SCHEDULES_A_TEST && seed < count; seed++)
         follow_schedule(seed);
 }
 
 SUITE(coordinator)
 {
-    const char *given = getenv("STEADMD_SCHEDULES");
-    int schedules = given != NULL ? (int)strtol(given, NULL, 10) : DEFAULT_SCHEDULES;
     tcase_add_test(tests, a_lost_host_is_covered_by_replicas_and_used_again);
     tcase_add_test(tests, losing_a_task_and_its_holder_goes_back_to_disk);
     tcase_add_test(tests, a_migration_and_a_drain_repeat_no_step);
     tcase_add_test(tests, a_host_whose_workers_keep_crashing_is_left_out);
     tcase_add_test(tests, a_crash_at_one_step_on_any_host_ends_the_run);
     tcase_add_test(tests, a_daemon_that_always_dies_at_one_step_ends_the_run);
-    tcase_add_loop_test(tests, no_schedule_breaks_an_invariant_or_hangs, 0, schedules / SCHEDULES_A_TEST);
+    tcase_add_loop_test(tests, no_schedule_breaks_an_invariant_or_hangs, 0,
+                        (schedule_count() + SCHEDULES_A_TEST - 1) / SCHEDULES_A_TEST);
 }

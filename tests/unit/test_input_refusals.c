@@ -181,7 +181,7 @@ static const struct refusal potentials[] = {
     {"potential: {type: lj, cutoff: 2.5, tail: true, pairs: {" LJ_PAIR("Ar-Ar") "}}\nboundary: wall",
      "the tail correction is for a uniform fluid"},
     {"potential: {type: eam, file: none.eam}", "run.yaml:1: there is no potential file `none.eam`"},
-    {"potential: {type: sw, file: start}", "start",
+    {"potential: {type: sw, file: start}", "start:1: the file has no element 'Ar', only Si",
      "Si Si Si 2.1683 2.0951 1.8 21 1.2 -0.333 7.05 0.602 4 0 0\n"},
     {"potential: {type: table, file: start, pairs: {Ar-Ar: AR}}",
      "start:5: ", "AR\nN 3\n\n1 1 0 0\n2 2 0 0\n"},

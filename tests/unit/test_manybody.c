@@ -7,6 +7,7 @@
 #include "common/memory.h"
 #include "tests/support/rig.h"
 #include "tests/support/run_file.h"
+#include "tests/support/same_bits.h"
 #include "tests/unit/suites.h"
 
 static const char *const POTENTIALS = "/usr/share/lammps/potentials";
@@ -69,16 +70,14 @@ static struct input load_shaken(const struct material *material, const struct sh
     return input;
 }
 
-static struct rig_run run_rig(struct input *input, int tasks, enum simd_level simd, int64_t steps,
-                              unsigned view)
+static struct rig_run evaluate(struct input *input, unsigned view)
 {
     struct rig_run run = {.kind = &force_engine,
                           .job = &input->job,
                           .state = &input->state,
                           .atoms = &input->atoms,
-                          .tasks = tasks,
-                          .simd = simd,
-                          .steps = steps,
+                          .tasks = 1,
+                          .simd = simd_widest(),
                           .view = view};
     ck_assert_msg(rig_run(&run), "%s", run.err.text);
     return run;
@@ -92,7 +91,7 @@ static double energy_after_moving(struct input *input, vector3 *direction, doubl
             atoms.position[i][c] += distance * direction[i][c];
         ck_assert(box_wrap(&input->state.box, atoms.position[i], atoms.image[i]));
     }
-    return run_rig(input, 1, simd_widest(), 0, 0).thermo.potential_energy;
+    return evaluate(input, 0).thermo.potential_energy;
 }
 
 /* Along random directions in which all atoms move, so that a wrong force on any of them shows. */
@@ -106,7 +105,7 @@ START_TEST(forces_are_the_slope_of_the_energy)
     vector3 *direction = allocate(count, sizeof *direction);
     unsigned short seed[3] = {1, 2, (unsigned short)_i};
     for (int trial = 0; trial < 3; trial++) {
-        struct rig_run run = run_rig(&input, 1, simd_widest(), 0, VIEW_ATOMS | VIEW_FORCES);
+        struct rig_run run = evaluate(&input, VIEW_ATOMS | VIEW_FORCES);
         vector3 *force = columns_data(&run.shown, COLUMN_FORCE);
         double slope = 0, size2 = 0;
         for (size_t i = 0; i < count; i++)
@@ -126,34 +125,15 @@ START_TEST(forces_are_the_slope_of_the_energy)
 }
 END_TEST
 
-struct outcome {
-    uint64_t digest;
-    struct thermo thermo;
-};
-
-static struct outcome outcome_of(int row, int tasks, enum simd_level simd)
-{
-    const struct material *material = &MATERIALS[row / 2 / COUNT_OF(SHAPES)];
-    struct input input = load_shaken(material, &SHAPES[row / 2 % COUNT_OF(SHAPES)], row % 2);
-    struct rig_run run =
-        run_rig(&input, tasks, simd, 20, VIEW_ATOMS | VIEW_FORCES | VIEW_ENERGY | VIEW_STRESS);
-    const struct outcome outcome = {atoms_digest(&run.shown, 0, run.shown.rows), run.thermo};
-    columns_free(&run.shown);
-    input_free(&input);
-    return outcome;
-}
-
 START_TEST(have_the_same_bits_on_any_layout_and_simd_level)
 {
-    static const int TASKS[SIMD_COUNT] = {1, 2, 3};
-    const struct outcome wanted = outcome_of(_i, 1, simd_widest());
-    for (enum simd_level simd = SIMD_SCALAR; simd <= simd_widest(); simd++) {
-        const struct outcome outcome = outcome_of(_i, TASKS[simd], simd);
-        ck_assert_msg(outcome.digest == wanted.digest, "%s, %s: other atoms with %s on %d tasks",
-                      MATERIALS[_i / 2 / COUNT_OF(SHAPES)].file, SHAPES[_i / 2 % COUNT_OF(SHAPES)].name,
-                      simd_name(simd), TASKS[simd]);
-        ck_assert_mem_eq(&outcome.thermo, &wanted.thermo, sizeof wanted.thermo);
-    }
+    const struct material *material = &MATERIALS[_i / 2 / COUNT_OF(SHAPES)];
+    const struct shape *shape = &SHAPES[_i / 2 % COUNT_OF(SHAPES)];
+    struct input input = load_shaken(material, shape, _i % 2);
+    char *name = text_new("%s, %s", material->file, shape->name);
+    assert_same_bits(name, &input, 20, (int[SIMD_COUNT]){2, 3, 4});
+    free(name);
+    input_free(&input);
 }
 END_TEST
 

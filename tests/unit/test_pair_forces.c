@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "tests/support/rig.h"
 #include "tests/support/run_file.h"
+#include "tests/support/same_bits.h"
 #include "tests/unit/suites.h"
 #include "worker/potentials/shares.h"
 
@@ -17,6 +18,8 @@
 #define NINE_SPECIES \
     FIVE_SPECIES LIKE("F", "2", "0.8") LIKE("G", "0.9", "0.95") LIKE("H", "1.1", "1") LIKE("I", "0.2", "1.1")
 #define MORSE(pair, r0) pair ": {d0: 0.9, alpha: 5, r0: " r0 "}, "
+
+enum { STEPS = 60 };
 
 static const struct system {
     const char *name, *run_file;
@@ -70,15 +73,15 @@ static struct input load_system(const struct system *system, enum precision prec
     return input;
 }
 
-static struct rig_run run_system(struct input *input, int tasks, enum simd_level simd)
+static struct rig_run run_system(struct input *input, int tasks)
 {
     struct rig_run run = {.kind = &force_engine,
                           .job = &input->job,
                           .state = &input->state,
                           .atoms = &input->atoms,
                           .tasks = tasks,
-                          .simd = simd,
-                          .steps = 60,
+                          .simd = simd_widest(),
+                          .steps = STEPS,
                           .view = VIEW_ATOMS | VIEW_FORCES | VIEW_ENERGY | VIEW_STRESS};
     ck_assert_msg(rig_run(&run), "%s", run.err.text);
     return run;
@@ -180,7 +183,7 @@ START_TEST(match_a_direct_sum)
     const struct system *system = &SYSTEMS[_i / 2];
     const double tolerance = _i % 2 == PRECISION_DOUBLE ? 1e-10 : 2e-5;
     struct input input = load_system(system, _i % 2);
-    struct rig_run run = run_system(&input, 1 + _i / 2 % 3, simd_widest());
+    struct rig_run run = run_system(&input, 1 + _i / 2 % 3);
     const struct atom_view atoms = atoms_view(&input.atoms);
     const double *force = columns_data(&run.shown, COLUMN_FORCE);
     const double *energy = columns_data(&run.shown, COLUMN_ENERGY);
@@ -213,33 +216,12 @@ START_TEST(match_a_direct_sum)
 }
 END_TEST
 
-struct outcome {
-    uint64_t digest;
-    struct thermo thermo;
-};
-
-static struct outcome outcome_of(const struct system *system, enum precision precision, int tasks,
-                                 enum simd_level simd)
-{
-    struct input input = load_system(system, precision);
-    struct rig_run run = run_system(&input, tasks, simd);
-    const struct outcome outcome = {atoms_digest(&run.shown, 0, run.shown.rows), run.thermo};
-    columns_free(&run.shown);
-    input_free(&input);
-    return outcome;
-}
-
 START_TEST(have_the_same_bits_on_any_layout_and_simd_level)
 {
-    static const int TASKS[SIMD_COUNT] = {2, 7, 4};
     const struct system *system = &SYSTEMS[_i / 2];
-    const struct outcome wanted = outcome_of(system, _i % 2, 1, simd_widest());
-    for (enum simd_level simd = SIMD_SCALAR; simd <= simd_widest(); simd++) {
-        const struct outcome outcome = outcome_of(system, _i % 2, TASKS[simd], simd);
-        ck_assert_msg(outcome.digest == wanted.digest, "%s: other atoms with %s on %d tasks", system->name,
-                      simd_name(simd), TASKS[simd]);
-        ck_assert_mem_eq(&outcome.thermo, &wanted.thermo, sizeof wanted.thermo);
-    }
+    struct input input = load_system(system, _i % 2);
+    assert_same_bits(system->name, &input, STEPS, (int[SIMD_COUNT]){2, 7, 4});
+    input_free(&input);
 }
 END_TEST
 
