@@ -185,6 +185,36 @@ def test_a_sheet_in_two_dimensions_matches_lammps(steadmd: Steadmd, lammps: Lamm
     assert_matches(run, wanted, "mixed")
 
 
+# The potential's file or text, and where its bonds end.
+BOND_ENDS = {
+    "tersoff": ("SiC.tersoff", 3.0),
+    "sw": ("Si.sw", 1.8 * 2.0951),
+    "sw without gamma": ("Si Si Si 2.1683 2.0951 1.80 0 0 -0.333 7.049556277 0.6022245584 4 0 0", 1.8 * 2.0951),
+}
+
+
+@pytest.mark.parametrize("case", BOND_ENDS)
+def test_forces_fade_at_the_very_end_of_a_bond(steadmd: Steadmd, lammps: Lammps, case: str) -> None:
+    """Separate corners of three atoms, each with one usual bond and one that nearly ends."""
+    (source, end), style = BOND_ENDS[case], case.split()[0]
+    model = steadmd.folder / "model"
+    model.write_text(source if " " in source else (POTENTIALS / source).read_text())
+    gaps = np.concatenate([np.geomspace(1e-8, 1e-2, 120), np.linspace(-1e-6, 1e-4, 96)])
+    corners = [10 * np.array(cell) + 1 + [[0, 0, 0], [2.35, 0, 0], [0, end - gap, 0]]
+               for cell, gap in zip(np.ndindex(6, 6, 6), gaps)]
+    rows = "".join(f"Si {x:.17g} {y:.17g} {z:.17g}\n" for x, y, z in np.concatenate(corners))
+    (steadmd.folder / "corners.xyz").write_text(f'{3 * len(gaps)}\nLattice="60 60 60"\n{rows}')
+    job = {"units": "metal", "atoms": {"file": "corners.xyz"}, "potential": {"type": style, "file": "model"},
+           "timestep": 0.001, "stages": [{"type": "nve", "steps": 0}]}
+    mixed, double = (steadmd.run(job | {"precision": precision}, "--tasks", 1) for precision in ("mixed", "double"))
+    wanted = lammps.evaluate(mixed / "final.data", f"pair_style {style}\npair_coeff * * {model} Si", units="metal")
+    # Tersoff's force grows as the gap to the power 0.57, so one float's rounding of r is worth 1e-3 eV/A.
+    errors = np.abs(mixed.final["forces"] - wanted.forces).reshape(len(gaps), -1).max(axis=1)
+    assert errors.max() < 2e-3 and errors[gaps > 2e-5].max() < 2e-4
+    assert np.abs(double.final["forces"] - wanted.forces).max() < 1e-5
+    assert_same_results(mixed, steadmd.run(job, "--simd", "scalar", "--tasks", 1))
+
+
 @pytest.mark.parametrize("kind", MELTS)
 def test_each_atoms_energy_and_stress_match_lammps(steadmd: Steadmd, lammps: Lammps, kind: str) -> None:
     material = MELTS[kind]

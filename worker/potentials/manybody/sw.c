@@ -35,10 +35,12 @@ INLINE vec power(vec x, real exponent)
     return vexp(vmax(vmin(vlog(x) * exponent, splat(80)), splat(-80)));
 }
 
-/* exp for x <= 0, held where products of two results are still normal numbers. */
+/* exp for x <= 0, down to where products of two results are still normal numbers. Below that it is 0: its
+ * slope's factor grows without bound at a bond's end, and would make a force of any floor. */
 INLINE vec decay(vec x)
 {
-    return vexp(vmax(x, splat(PICK(-30, -80))));
+    const real least = PICK(-30, -80);
+    return choose(x < least, splat(0), vexp(vmax(x, splat(least))));
 }
 
 INLINE vec add_pair_terms(const struct sw *sw, const struct star *star, struct arm *restrict arm, bool shared)

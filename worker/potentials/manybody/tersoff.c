@@ -65,7 +65,10 @@ INLINE struct sloped cutoff_function(const struct entry *p, vec r)
     vec sine, cosine;
     vsincos(vmax(vmin((r - p->R) * p->to_angle, splat(PI / 2)), splat(-PI / 2)), &sine, &cosine);
     const ivec inside = r<p->inner, outside = r> p->outer;
-    const vec between = vmax(vfma(sine, splat(-0.5), splat(0.5)), splat(0));
+    /* Near the end 1 - sine cancels, and a zeta of 0 that has a slope gives a huge force. There the value
+     * is cosine^2 / 4, which fades together with the slope. */
+    const vec plain = vfma(sine, splat(-0.5), splat(0.5));
+    const vec between = choose(plain < PICK(0x1p-15f, 0x1p-30), cosine * cosine * splat(0.25), plain);
     return (struct sloped){choose(inside, splat(1), choose(outside, splat(0), between)),
                            choose(inside | outside, splat(0), cosine * (-p->to_angle / 2))};
 }
