@@ -19,8 +19,7 @@ static const struct {
     {"table", table_file_read},
 };
 
-/* LAMMPS's files name their units on the first line, as in "UNITS: metal". */
-static bool check_units(struct reading *reading)
+static bool check_tag(struct reading *reading)
 {
     static const char tag[] = "UNITS:";
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -37,6 +36,16 @@ static bool check_units(struct reading *reading)
         &reading->in,
         "the file's tag says `UNITS: %.*s`, but the run has `units: %s`; use the same units in both", shown,
         word, ours);
+}
+
+/* LAMMPS's files name their units on the first line that is not blank, as in "UNITS: metal". */
+static bool check_units(struct reading *reading)
+{
+    struct lines *in = &reading->in;
+    while (!lines_has_word(in) && lines_next(in))
+        continue;
+    /* An EAM file's blank lines count as its comments. */
+    return check_tag(reading) && (in->number == 1 || (lines_rewind(in) && lines_next(in)));
 }
 
 static bool read_by_type(struct reading *reading)

@@ -28,30 +28,42 @@ struct sections {
     struct error seen;                      /* the keywords so far, for a message */
 };
 
+static bool is_heading_option(const char *word)
+{
+    static const char *const options[] = {"N", "R", "RSQ", "FPRIME", "BITMAP"};
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (strcasecmp(word, options[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool read_heading_option(struct lines *in, const char *word, struct heading *heading)
 {
+    if (!is_heading_option(word))
+        return lines_fail(in, "'%.40s' is none of N, R, RSQ and FPRIME", word);
+    if (strcasecmp(word, "N") == 0)
+        return lines_integer(in, "N, the number of rows", 2, MOST_ROWS, &heading->rows);
     if (strcasecmp(word, "FPRIME") == 0) {
         heading->has_force_slopes = true;
         return lines_doubles(in, "a slope after FPRIME", heading->force_slope, 2);
     }
     if (strcasecmp(word, "BITMAP") == 0)
         return lines_fail(in, "BITMAP tables are not supported; write the table with R or RSQ");
-    if (strcasecmp(word, "R") != 0 && strcasecmp(word, "RSQ") != 0)
-        return lines_fail(in, "'%.40s' is none of R, RSQ and FPRIME, which may follow N", word);
     heading->spacing = word[1] == '\0' ? SPACED_IN_R : SPACED_IN_R2;
     return lines_doubles(in, "an end of the range of r", heading->range, 2) &&
            ((heading->range[0] >= 0 && heading->range[0] < heading->range[1]) ||
             lines_fail(in, "the range of r must begin at 0 or above, and rise"));
 }
 
-static bool read_heading(struct lines *in, struct heading *heading)
+/* `word` is the line's first. */
+static bool read_heading(struct lines *in, const char *word, struct heading *heading)
 {
-    if (!lines_integer(in, "N, the number of rows", 2, MOST_ROWS, &heading->rows))
-        return false;
-    for (const char *word; (word = lines_word(in)) != NULL;)
+    for (; word != NULL; word = lines_word(in))
         if (!read_heading_option(in, word, heading))
             return false;
-    return true;
+    if (heading->rows == 0)
+        lines_fail(in, "the line lacks N; add the number of rows, as in `N 500`");
+    return heading->rows > 0;
 }
 
 /* With R or RSQ, the heading's range counts and the listed r does not. */
@@ -85,7 +97,7 @@ static bool read_row(struct reading *reading, const struct heading *heading, int
         return lines_fail(in, "r is %g, but must begin at 0 or above, and rise from row to row", knot->r);
     if (fabs(listed - knot->r) > rounding * heading->range[1] && heading->spacing != SPACED_AS_LISTED)
         reading_note(reading, in->number,
-                     "r is listed as %g, but the range after N makes it %g, which is used", listed, knot->r);
+                     "r is listed as %g, but the table's range makes it %g, which is used", listed, knot->r);
     return true;
 }
 
@@ -133,11 +145,11 @@ static bool fit_splines(struct table_knot *knot, const struct heading *heading)
     return true;
 }
 
-static bool read_section(struct reading *reading, struct sections *sections)
+static bool read_section(struct reading *reading, const char *first_word, struct sections *sections)
 {
     struct heading heading = {0};
     const size_t line = reading->in.number;
-    if (!read_heading(&reading->in, &heading))
+    if (!read_heading(&reading->in, first_word, &heading))
         return false;
     for (int64_t row = 0; row < heading.rows; row++) {
         GROW(sections->knot, sections->capacity, sections->knots + 1);
@@ -177,9 +189,9 @@ static bool read_sections(struct reading *reading, struct sections *sections)
         if (after_section && parse_integer(word, &index) && lines_count_words(in) == 3)
             reading_note(reading, in->number,
                          "the table has more rows than its N says; the rest are not used");
-        after_section = strcasecmp(word, "N") == 0 && lines_has_word(in) && claim(reading, sections, keyword);
+        after_section = is_heading_option(word) && lines_has_word(in) && claim(reading, sections, keyword);
         snprintf(keyword, sizeof keyword, "%s", word);
-        if (after_section && !read_section(reading, sections))
+        if (after_section && !read_section(reading, word, sections))
             return false;
     }
     return !in->failed;

@@ -56,6 +56,8 @@ static const struct {
     {"tersoff", "", "A", "the file is empty"},
     {"tersoff", "# only a comment\n", "A", ":1: the file has no entries"},
     {"tersoff", "# UNITS: real\nA A A" BOND "1\n", "A", ":1: the file's tag says `UNITS: real`"},
+    {"tersoff", "\n \t\n# UNITS: real\nA A A" BOND "1\n", "A", ":3: the file's tag says `UNITS: real`"},
+    {"eam", "\nUNITS: real\n\n1 Ni\n", "Ni", ":2: the file's tag says `UNITS: real`"},
     {"tersoff", "\nSi(B) Si(B) Si(B)" BOND "1\n", "Si", ":2: the file has no element 'Si', only Si(B);"},
     {"tersoff", TERSOFF_AB_BUT_BAA, "A B", ":7: the file ends without the entry `B A A`"},
     {"tersoff", "A A A" BOND "1\nA A A" BOND "1\n", "A", ":2: line 1 has an entry for the same"},
@@ -89,6 +91,7 @@ static const struct {
     {"table", "AB\nN 2\n\n1 2 0 0\n2 1 0 0\n", "A", ":5: r is 1, but must"},
     {"table", "AB\nN 2\n\n1 1 0\n", "A", ":4: "},
     {"table", "AB\nN 2 BITMAP 1 2\n", "A", ":2: BITMAP tables are not supported"},
+    {"table", "AB\nR 1 2\n", "A", ":2: the line lacks N"},
     {"table", "AB\nN 2 R 2 1\n", "A", ":2: the range of r"},
     {"table", "AB\nN 2\n1 0 -1e308 0\n2 1e-9 1e308 0\n", "A", ":2: this table's values change too steeply"},
 };
@@ -137,12 +140,24 @@ END_TEST
 
 START_TEST(funcfl_holds_charges_and_loses_its_last_points)
 {
-    struct outcome out = read_good("eam", FUNCFL, _i == 0 ? "Cu" : "metal");
+    const char *without_comment = strchr(FUNCFL, '\n');
+    struct outcome out = read_good("eam", _i == 0 ? FUNCFL : without_comment, _i == 0 ? "Cu" : "metal");
     ck_assert(out.job.species[0].mass == 63.55 && eam_grid_of(&out.job)->density_end == 2);
     ck_assert_int_eq(eam_embedding(&out.job, 0).count, 4);
     ck_assert(fabs(eam_r_phi(&out.job, 0, 0).value[1] - 27.2 * 0.529 * 16) < 1e-12);
     ck_assert(eam_density(&out.job, 0, 0).value[3] == 6);
     job_free(&out.job);
+}
+END_TEST
+
+START_TEST(blank_lines_count_among_an_alloys_comments)
+{
+    static const char *const comments[] = {"\n\n\n", "\nUNITS: metal\n1 more\n", "\n\n2 elements\n"};
+    char *text = text_new("%s1 Ni\n4 0.5 4 1 3\n28 58.7 3.5 fcc\n1 2 3 4\n5 5 5 5\n6 6 6 6\n", comments[_i]);
+    struct outcome out = read_good("eam", text, "Ni");
+    ck_assert(out.job.species[0].mass == 58.7 && eam_embedding(&out.job, 0).value[3] == 4);
+    job_free(&out.job);
+    free(text);
 }
 END_TEST
 
@@ -165,6 +180,8 @@ static const char *const cubic_tables[] = {
     "other\nN 2\n1 1 0 0\n2 2 0 0\nAB # a comment\nN 3 R 1 7 FPRIME -6 -42\n1 1 1 -3\n2 4 64 -48\n3 7 343 "
     "-147\n",
     "AB\nN 3 FPRIME -6 -42 RSQ 1 7\n\n1 0 1 -3\n2 0 125 -75\n3 0 343 -147\n",
+    "AB\nRSQ 1 7 N 3 FPRIME -6 -42\n\n1 0 1 -3\n2 0 125 -75\n3 0 343 -147\n",
+    "R\nR 1 2 N 2\n1 1 0 0\n2 2 0 0\nAB\nFPRIME -6 -42 R 1 7 N 3\n1 1 1 -3\n2 4 64 -48\n3 7 343 -147\n",
 };
 
 START_TEST(a_table_is_interpolated_by_splines)
@@ -203,6 +220,7 @@ SUITE(potential_files)
     tcase_add_test(tests, two_species_may_be_one_element);
     tcase_add_test(tests, tol_shortens_the_cutoff);
     tcase_add_loop_test(tests, funcfl_holds_charges_and_loses_its_last_points, 0, 2);
+    tcase_add_loop_test(tests, blank_lines_count_among_an_alloys_comments, 0, 3);
     tcase_add_loop_test(tests, alloy_tables_go_by_name, 0, 2);
     tcase_add_loop_test(tests, a_table_is_interpolated_by_splines, 0, COUNT_OF(cubic_tables));
     tcase_add_loop_test(tests, a_cutoff_must_lie_within_the_tables, 0, 2);
