@@ -202,6 +202,7 @@ static bool check_and_count(struct draft *draft)
 
 static bool finish(struct draft *draft)
 {
+    draft_settle_numbers(draft);
     if (draft->positions_are_fractions)
         place_fractions(draft);
     if (!convert_velocities(draft) || (draft->out.has_cell && !draft_orient(draft)))

@@ -14,9 +14,10 @@ struct structure_request {
     enum unit_system units;
     int64_t frame; /* from 0; FRAME_ONLY refuses a file with several */
     enum velocity_unit velocity_unit;
-    bool is_flat;         /* a dump may then leave out its z columns */
-    bool skip_velocities; /* they will be drawn, so their unit does not matter */
-    int64_t most_atoms;   /* a larger count is refused before anything is allocated */
+    bool is_flat;          /* a dump may then leave out its z columns */
+    bool skip_velocities;  /* they will be drawn, so their unit does not matter */
+    size_t listed_species; /* how many the run file lists for the file; tells types from atomic numbers */
+    int64_t most_atoms;    /* a larger count is refused before anything is allocated */
 };
 
 struct structure {
@@ -28,7 +29,8 @@ struct structure {
      * keep their order, unused ones too. */
     struct species species[MAX_SPECIES];
     int species_count;
-    bool names_are_guessed; /* from comments, which may be anything */
+    bool names_are_guessed;  /* from comments, which may be anything */
+    bool names_may_be_unset; /* from a dump's elements beside its types, which LAMMPS presets to C */
     /* The velocity column holds mass times velocity, since the file gives no masses to divide by. */
     bool holds_momenta;
     struct box box;   /* 3-D; periodic or open as the file says, else periodic with a cell and open without */

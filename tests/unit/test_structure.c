@@ -50,6 +50,10 @@ static const char *const same_structure[] = {
     "T\n",
     DATA_HEADER LABELS "Atoms\n\n7 1 -1 0 0\n3 2 14.5 4.5 2.5\n" VELOCITIES,
     DATA_HEADER LABELS "Atoms\nid type x y z\n7 1 -1 0 0\n3 2 14.5 4.5 2.5\n" VELOCITIES,
+    DATA_HEADER LABELS "Atoms\nid type x1 x2 x3\n7 1 -1 0 0\n3 2 14.5 4.5 2.5\n" VELOCITIES,
+    DATA_HEADER LABELS
+    "Pair Coeffs\ntype epsilon r0\n1 1 1\n2 1 1\n\nAtoms\n7 1 -1 0 0\n3 2 14.5 4.5 2.5\n" VELOCITIES,
+    DATA_HEADER LABELS "Bond Coeffs\nAtoms\n7 1 -1 0 0\n3 2 14.5 4.5 2.5\n" VELOCITIES,
     DATA_HEADER LABELS "Atoms # atomic/kk\n\n7 Si -1 0 0 0 0 0\n3 C 4.5 4.5 2.5 1 0 0\n" VELOCITIES,
     DATA_HEADER LABELS "Atoms\n\n7 1 0 -1 0 0\n3 2 0.0 14.5 4.5 2.5\n" VELOCITIES,
     DATA_HEADER LABELS "Atoms\n\n7 0 1 -1 0 0\n3 1 2 14.5 4.5 2.5\n" VELOCITIES,
@@ -125,6 +129,68 @@ START_TEST(velocities_come_in_the_units_of_the_run)
     ck_assert(structure.holds_momenta == (strcmp(velocity_units[_i].column, "momenta") == 0));
     structure_free(&structure);
     free(text);
+}
+END_TEST
+
+static const char *const free_comments[] = {
+    "lattice = 5.431",
+    "Si, lattice=5.431 A, 64 atoms, 300 K",
+    "lattice = \"face centred cubic\", lattice \"fcc\"",
+    "properties = unknown, pbc = none",
+    "note = 'unclosed, range = [0, 1)",
+    "units = eV units = A",
+};
+
+START_TEST(a_plain_comment_is_free_text)
+{
+    char *text = text_new("1\n%s\nSi 1 2 3\n", free_comments[_i]);
+    struct structure got = read_text(text, METAL);
+    ck_assert(!got.has_cell);
+    ck_assert_int_eq(got.note != NULL, strstr(text, "lattice") != NULL);
+    expect_near(atoms_view(&got.atoms).position[0], (vector3){1, 2, 3});
+    structure_free(&got);
+    free(text);
+}
+END_TEST
+
+START_TEST(atoms_whose_ids_are_all_zero_are_numbered_in_order)
+{
+    static const char *const files[] = {
+        DATA_HEADER "Atoms\n\n0 1 0 0 0\n0 2 1 1 1\n\nVelocities\n\n0 0 0 0\n0 4 5 6\n",
+        DUMP_HEADER "ITEM: ATOMS id type x y z vx vy vz\n0 1 0 0 0 0 0 0\n0 2 1 1 1 4 5 6\n",
+    };
+    struct structure got = read_text(files[_i], METAL);
+    struct atom_view atoms = atoms_view(&got.atoms);
+    ck_assert(atoms.id[0] == 1 && atoms.id[1] == 2);
+    expect_near(atoms.velocity[1], (vector3){4, 5, 6});
+    structure_free(&got);
+}
+END_TEST
+
+#define BY_NUMBER(column) "3\nProperties=" column ":I:1:pos:R:3:mass:R:1\n"
+
+/* Of the first atom. Types have no name. */
+static const struct {
+    const char *text;
+    enum unit_system units;
+    int species;
+    const char *name;
+} numbers[] = {
+    {BY_NUMBER("species") "8 0 0 0 16\n1 1 0 0 1\n1 0 1 0 1\n", UNITS_METAL, 0, "O"},
+    {BY_NUMBER("species") "8 0 0 0 16\n1 1 0 0 1\n1 0 1 0 1\n", UNITS_LJ, 7, ""},
+    {BY_NUMBER("type") "8 0 0 0 16\n1 1 0 0 1\n1 0 1 0 1\n", UNITS_METAL, 7, ""},
+    {BY_NUMBER("species") "3 0 0 0 16\n1 1 0 0 1\n2 0 1 0 1\n", UNITS_METAL, 2, ""},
+};
+
+START_TEST(numbers_in_xyz_are_types_or_else_elements)
+{
+    struct structure got =
+        read_text(numbers[_i].text, (struct structure_request){.units = numbers[_i].units});
+    const struct species *species = &got.species[numbers[_i].species];
+    ck_assert_int_eq(atoms_view(&got.atoms).species[0], numbers[_i].species);
+    ck_assert_str_eq(species->name, numbers[_i].name);
+    ck_assert(species->mass == 16 && species->count == 1);
+    structure_free(&got);
 }
 END_TEST
 
@@ -311,6 +377,9 @@ SUITE(structure)
 {
     tcase_add_loop_test(tests, every_spelling_gives_the_same_structure, 0, COUNT_OF(same_structure));
     tcase_add_loop_test(tests, velocities_come_in_the_units_of_the_run, 0, COUNT_OF(velocity_units));
+    tcase_add_loop_test(tests, a_plain_comment_is_free_text, 0, COUNT_OF(free_comments));
+    tcase_add_loop_test(tests, atoms_whose_ids_are_all_zero_are_numbered_in_order, 0, 2);
+    tcase_add_loop_test(tests, numbers_in_xyz_are_types_or_else_elements, 0, COUNT_OF(numbers));
     tcase_add_loop_test(tests, a_frame_is_chosen, 0, 8);
     tcase_add_loop_test(tests, any_cell_is_rotated_and_never_mirrored, 0, 24);
     tcase_add_loop_test(tests, a_missing_open_edge_spans_the_atoms, 0, 2);

@@ -53,6 +53,24 @@ static bool set_species(struct draft *draft, size_t row, const char *word)
     return ok;
 }
 
+/* LAMMPS writes 0 for every id under `atom_modify id no`. The atoms then keep their numbers in order. */
+static bool read_id(struct draft *draft, size_t row)
+{
+    int32_t id = 0;
+    if (!read_integer(&draft->in, "the atom's id", 0, &id))
+        return false;
+    if (row == 0)
+        draft->ids_are_zero = id == 0;
+    if (draft->ids_are_zero != (id == 0))
+        return lines_fail(
+            &draft->in,
+            "the id is %d, but that on line %zu is %d; number the atoms from 1, or make every id 0", id,
+            draft->out.line[0], draft->ids_are_zero ? 0 : draft->atoms.id[0]);
+    if (id != 0)
+        draft->atoms.id[row] = id;
+    return true;
+}
+
 static bool read_molecule(struct lines *in, struct line_form *form)
 {
     int64_t molecule = 0;
@@ -105,7 +123,7 @@ static bool read_word(struct draft *draft, struct line_form *form, int role, siz
     int64_t number = 0;
     switch (role) {
     case ROLE_ID:
-        return read_integer(in, "the atom's id", 1, &draft->atoms.id[row]);
+        return read_id(draft, row);
     case ROLE_SPECIES:
         return set_species(draft, row, lines_word(in));
     case ROLE_ELEMENT:

@@ -15,10 +15,15 @@ struct data_file {
     char comment_names[MAX_SPECIES][NAME_SIZE];
 };
 
-/* A row has a number in it, and a heading has none. */
+/* In a row some word starts as a number does. In a heading, or among the names of columns, none does. */
 static bool is_row(const struct lines *in)
 {
-    return isdigit((unsigned char)*in->rest) || strpbrk(in->rest, "0123456789") != NULL;
+    for (const char *at = in->rest; *at != '\0'; at += strspn(at, " \t")) {
+        if (isdigit((unsigned char)at[strspn(at, "+-.")]))
+            return true;
+        at += strcspn(at, " \t");
+    }
+    return false;
 }
 
 /* Moves to a section's next row. LAMMPS skips the line under a heading, so people put the columns' names
@@ -206,14 +211,14 @@ static bool read_atoms(struct data_file *file)
     return ok;
 }
 
-static bool read_velocity(struct draft *draft, bool *seen)
+/* Without ids, the velocities are in the order of the atoms. */
+static bool read_velocity(struct draft *draft, size_t row, bool *seen)
 {
     struct lines *in = &draft->in;
     int64_t id = 0;
-    size_t row = 0;
-    if (!lines_integer(in, "the atom's id", 1, INT32_MAX, &id))
+    if (!lines_integer(in, "the atom's id", 0, INT32_MAX, &id))
         return false;
-    if (!draft_find_id(draft, (int32_t)id, &row))
+    if (draft->ids_are_zero ? id != 0 : !draft_find_id(draft, (int32_t)id, &row))
         return lines_fail(in, "no atom has the id %" PRId64, id);
     if (seen[row])
         return lines_fail(in, "the id %" PRId64 " is repeated; each atom needs one velocity", id);
@@ -230,7 +235,7 @@ static bool read_velocities(struct data_file *file)
     bool *seen = allocate(draft->count, sizeof *seen);
     bool ok = true;
     for (size_t done = 0; ok && done < draft->count; done++)
-        ok = next_row(file, done, draft->count) && read_velocity(draft, seen);
+        ok = next_row(file, done, draft->count) && read_velocity(draft, done, seen);
     free(seen);
     return ok;
 }
@@ -250,20 +255,37 @@ static bool ends_with(const char *text, const char *end)
     return strlen(text) >= strlen(end) && strcasecmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
+static const struct section *find_section(const char *heading)
+{
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (strcasecmp(heading, sections[i].heading) == 0)
+            return &sections[i];
+    return NULL;
+}
+
+/* The line under the heading may hold anything, as in next_row. */
+static bool skip_section(struct lines *in)
+{
+    size_t under_heading = in->number + 1;
+    while (lines_next_content(in))
+        if (in->number == under_heading ? find_section(lines_join_words(in)) != NULL : !is_row(in))
+            break;
+    return !in->failed;
+}
+
 /* Reads the section that the present line heads, and moves to the line after it. */
 static bool read_section(struct data_file *file, bool *seen)
 {
     struct lines *in = file->in;
     const char *heading = lines_join_words(in);
-    for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        if (strcasecmp(heading, sections[i].heading) != 0)
-            continue;
-        if (seen[i])
-            return lines_fail(in, "there is a second %s section", sections[i].heading);
-        seen[i] = true;
-        file->section = sections[i].heading;
+    const struct section *section = find_section(heading);
+    if (section != NULL) {
+        if (seen[section - sections])
+            return lines_fail(in, "there is a second %s section", section->heading);
+        seen[section - sections] = true;
+        file->section = section->heading;
         file->heading_line = in->number;
-        if (sections[i].read(file) && lines_next_content(in) && isdigit((unsigned char)*in->rest))
+        if (section->read(file) && lines_next_content(in) && isdigit((unsigned char)*in->rest))
             return lines_fail(
                 in,
                 "the %s section has more rows than the header promises; remove them or correct the "
@@ -280,9 +302,7 @@ static bool read_section(struct data_file *file, bool *seen)
             heading);
     if (strncasecmp(heading, "Pair", strlen("Pair")) == 0)
         file->draft->out.note = "its pair coefficients are not used: the run file gives the potential";
-    while (lines_next_content(in) && isdigit((unsigned char)*in->rest))
-        continue;
-    return !in->failed;
+    return skip_section(in);
 }
 
 static void guess_names(const struct data_file *file)

@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
+#include "master/input/elements.h"
 
 void draft_free(struct draft *draft)
 {
@@ -74,9 +76,59 @@ bool draft_check_units(struct draft *draft, const char *word)
     return true;
 }
 
+static bool find_unsettled(struct draft *draft, int64_t number, int *species)
+{
+    struct structure *out = &draft->out;
+    if (number < 1 || number > ELEMENT_COUNT)
+        return lines_fail(&draft->in,
+                          "the species is %" PRId64
+                          ", but must be a name, a type from 1 to %d, or an atomic number up to %d",
+                          number, MAX_SPECIES, ELEMENT_COUNT);
+    for (*species = 0; *species < out->species_count; ++*species)
+        if (draft->number_of[*species] == number)
+            return true;
+    if (out->species_count == MAX_SPECIES)
+        return lines_fail(&draft->in, "%" PRId64 " is one species more than the limit of %d", number,
+                          MAX_SPECIES);
+    draft->number_of[out->species_count++] = (int)number;
+    return true;
+}
+
+/* They are types if they run from 1 without a gap, or if the run file names as many as they need. */
+void draft_settle_numbers(struct draft *draft)
+{
+    struct structure *out = &draft->out;
+    if (!draft->numbers_may_be_elements || !draft->types_are_numbered)
+        return;
+    int largest = 0;
+    for (int s = 0; s < out->species_count; s++)
+        largest = draft->number_of[s] > largest ? draft->number_of[s] : largest;
+    if (largest > MAX_SPECIES ||
+        (largest != out->species_count && (size_t)largest != draft->request->listed_species)) {
+        for (int s = 0; s < out->species_count; s++)
+            snprintf(out->species[s].name, NAME_SIZE, "%s", element_symbol(draft->number_of[s]));
+        out->note = "the numbers of its species are taken as atomic numbers; if they are types, name each "
+                    "from 1 on in `species`";
+        return;
+    }
+    struct species types[MAX_SPECIES] = {0};
+    for (int s = 0; s < out->species_count; s++)
+        types[draft->number_of[s] - 1] = out->species[s];
+    memcpy(out->species, types, sizeof types);
+    out->species_count = largest;
+    for (size_t i = 0; i < draft->count; i++)
+        draft->atoms.species[i] = (uint8_t)(draft->number_of[draft->atoms.species[i]] - 1);
+}
+
 static bool find_numbered(struct draft *draft, int64_t number, int *species)
 {
     struct structure *out = &draft->out;
+    if (!draft->types_are_fixed && !draft->types_are_numbered && out->species_count > 0)
+        return lines_fail(&draft->in,
+                          "the species is a number, but earlier ones are names; use only one kind");
+    draft->types_are_numbered = true;
+    if (draft->numbers_may_be_elements)
+        return find_unsettled(draft, number, species);
     if (draft->types_are_fixed && (number < 1 || number > out->species_count))
         return lines_fail(&draft->in,
                           "the type is %" PRId64 ", but the header has %d atom types, numbered from 1",
@@ -86,10 +138,6 @@ static bool find_numbered(struct draft *draft, int64_t number, int *species)
                           "the type is %" PRId64 ", but must be from 1 to the limit of %d; give an "
                           "element by its symbol",
                           number, MAX_SPECIES);
-    if (!draft->types_are_numbered && out->species_count > 0)
-        return lines_fail(&draft->in,
-                          "the species is a number, but earlier ones are names; use only one kind");
-    draft->types_are_numbered = true;
     out->species_count = number > out->species_count ? (int)number : out->species_count;
     *species = (int)number - 1;
     return true;

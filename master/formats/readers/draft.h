@@ -27,7 +27,10 @@ struct draft {
     bool has_diameters;
     bool positions_are_fractions;
     bool types_are_fixed; /* by a data file's header */
-    bool types_are_numbered, masses_conflict;
+    bool types_are_numbered, masses_conflict, ids_are_zero;
+    /* If numbers may be types or atomic numbers, each gets the next species until draft_settle_numbers. */
+    bool numbers_may_be_elements;
+    int number_of[MAX_SPECIES];
     enum velocity_source velocities;
 
     /* Chains of rows, found by id. Links are a row plus one. */
@@ -51,6 +54,8 @@ bool draft_find_species(struct draft *draft, const char *word, int *species);
 bool draft_name_species(struct draft *draft, int species, const char *name);
 bool draft_set_mass(struct draft *draft, int species, double mass);
 
+/* Once all atoms are read: makes the numbers of `number_of` types, or else elements. */
+void draft_settle_numbers(struct draft *draft);
 /* Once all atoms are read. Fails if an id is repeated. */
 bool draft_index_ids(struct draft *draft);
 bool draft_find_id(const struct draft *draft, int32_t id, size_t *row);

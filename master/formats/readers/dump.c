@@ -168,6 +168,7 @@ static bool read_columns(struct draft *draft, struct line_form *form)
     if (!assign(&heading, LABEL, name_role) && !assign(&heading, ELEMENT, name_role) &&
         name_role == ROLE_SPECIES)
         return lines_fail(in, "the atoms have no species; dump their type or element");
+    draft->out.names_may_be_unset = name_role == ROLE_ELEMENT && heading.place[LABEL] == 0;
     assign(&heading, ID, ROLE_ID);
     assign(&heading, Q, ROLE_CHARGE);
     assign(&heading, MASS, ROLE_MASS);

@@ -1,4 +1,6 @@
 /* Extended XYZ, as specified by libAtoms/extxyz, and plain XYZ, whose second line is free text. */
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +10,8 @@
 /* The values of the keys that matter, or NULL. */
 struct comment {
     char *lattice, *origin, *pbc, *properties, *units;
+    bool is_extended;   /* some value is one that free text would not have */
+    struct error fault; /* the first, which counts only in an extended file */
 };
 
 static const char BLANKS[] = " \t";
@@ -60,9 +64,47 @@ static char *copy_as_words(const char *start, const char *end)
     return words;
 }
 
-static bool split_comment(struct lines *in, struct comment *comment)
+/* The place of a word for false (even) or true (odd); -1 for any other. */
+static int find_truth(const char *word, size_t length)
 {
-    for (char *at = in->rest; *(at += strspn(at, " \t=")) != '\0';) {
+    static const char *const truths[] = {"F", "T", "false", "true", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(truths); i++)
+        if (length == strlen(truths[i]) && strncasecmp(word, truths[i], length) == 0)
+            return (int)i;
+    return -1;
+}
+
+/* Tells a key of extended XYZ, even a malformed one, from free text such as "lattice = 5.431". `value` runs
+ * to the end of the line. */
+static bool is_extended_value(const struct comment *comment, char *const *slot, const char *value)
+{
+    static const char between[] = " \t,\"'[]{}";
+    const char *word = value + strspn(value, between);
+    if (slot == &comment->properties)
+        return word[strcspn(word, ": \t=")] == ':';
+    if (slot == &comment->pbc)
+        return find_truth(word, strcspn(word, between)) >= 0;
+    /* Without quotes, a second number may well mean something else. */
+    int numbers = 0, needed = word == value ? 3 : 2;
+    double number = 0;
+    for (size_t length; numbers < needed && (length = scan_double(word, &number)) > 0; numbers++)
+        word += length + strspn(word + length, between);
+    return slot == &comment->lattice && numbers == needed;
+}
+
+static PRINTF_LIKE(2) void keep_fault(struct comment *comment, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (comment->fault.text[0] == '\0')
+        (void)vsnprintf(comment->fault.text, sizeof comment->fault.text, format, arguments);
+    va_end(arguments);
+}
+
+static void split_comment(char *line, struct comment *comment)
+{
+    bool is_open = false; /* after a value that is never closed, the rest is only searched for keys */
+    for (char *at = line; *(at += strspn(at, " \t=")) != '\0';) {
         /* Free text has stray quotes and brackets, so only a double quote can open a key. */
         char *key = at;
         char *quoted = *key == '"' ? skip_value(key) : NULL;
@@ -71,20 +113,28 @@ static bool split_comment(struct lines *in, struct comment *comment)
         at += strspn(at, BLANKS);
         char **slot = slot_of(comment, key, length);
         if (slot == &comment->lattice && *at == '"')
-            return lines_fail(in, "Lattice needs an = before its value");
-        if (*at != '=')
+            keep_fault(comment, "Lattice needs an = before its value");
+        else if (*at == '=')
+            at += 1 + strspn(at + 1, BLANKS);
+        else
             continue;
-        char *value = at + 1 + strspn(at + 1, BLANKS);
-        at = skip_value(value);
-        if (at == NULL)
-            return lines_fail(in, "the %c that opens the value of '%.*s' is never closed", *value,
-                              (int)length, key);
-        if (slot != NULL && *slot != NULL)
-            return lines_fail(in, "the key '%.*s' is given twice", (int)length, key);
-        if (slot != NULL)
+        char *value = at;
+        comment->is_extended |= slot != NULL && is_extended_value(comment, slot, value);
+        at = is_open ? NULL : skip_value(value);
+        is_open = at == NULL;
+        if (at == NULL) {
+            keep_fault(comment, "the %c that opens the value of '%.*s' is never closed", *value, (int)length,
+                       key);
+            at = value + strcspn(value, " \t=");
+        } else if (slot != NULL && *slot != NULL) {
+            keep_fault(comment, "the key '%.*s' is given twice", (int)length, key);
+        } else if (slot != NULL) {
             *slot = copy_as_words(value, at);
+        }
     }
-    return true;
+    /* Nine words are a cell, whatever slips they have. */
+    if (comment->lattice != NULL && lines_count_words(&(struct lines){.rest = comment->lattice}) == 9)
+        comment->is_extended = true;
 }
 
 static bool read_lattice(struct draft *draft, char *text)
@@ -115,17 +165,14 @@ static bool read_origin(struct draft *draft, char *text)
 
 static bool read_pbc(struct draft *draft, char *text)
 {
-    static const char *const truths[] = {"F", "T", "false", "true", "0", "1"};
     struct lines *in = &draft->in;
     in->rest = text;
     size_t count = lines_count_words(in);
     const char *word = NULL;
     for (int axis = 0; axis < 3; axis++) {
         word = count == 3 || (count == 1 && axis == 0) ? lines_word(in) : word;
-        size_t found = 0;
-        while (word != NULL && found < COUNT_OF(truths) && strcasecmp(word, truths[found]) != 0)
-            found++;
-        if (word == NULL || found == COUNT_OF(truths))
+        int found = word != NULL ? find_truth(word, strlen(word)) : -1;
+        if (found < 0)
             return lines_fail(in, "pbc must be three of T or F in quotes, such as pbc=\"T T F\"");
         draft->out.box.boundary[axis] = found % 2 == 1 ? BOUNDARY_PERIODIC : BOUNDARY_OPEN;
         if (found % 2 == 1 && !draft->out.has_cell)
@@ -219,6 +266,8 @@ static bool read_properties(struct draft *draft, char *text, struct line_form *f
                               property->name, places[p].width, width);
         for (size_t i = 0; i < places[p].width; i++)
             form->roles[places[p].first + i] = (uint8_t)(role + i % width);
+        if (role == ROLE_SPECIES && strcmp(property->name, "type") != 0)
+            draft->numbers_may_be_elements = draft->request->units != UNITS_LJ;
         if (role == ROLE_VELOCITY)
             draft->velocities = property->velocities;
     }
@@ -233,18 +282,30 @@ static bool read_units(struct draft *draft, char *text)
     return draft_check_units(draft, lines_join_words(&draft->in));
 }
 
+static bool read_cell(struct draft *draft, const struct comment *comment)
+{
+    if (!comment->is_extended) {
+        if (comment->lattice != NULL)
+            draft->out.note =
+                "its comment names a lattice but gives no cell; one is written Lattice=\"9 0 0 0 9 0 0 0 9\"";
+        return true;
+    }
+    if (comment->fault.text[0] != '\0')
+        return lines_fail(&draft->in, "%s", comment->fault.text);
+    return (comment->lattice == NULL || read_lattice(draft, comment->lattice)) &&
+           (comment->origin == NULL || !draft->out.has_cell || read_origin(draft, comment->origin)) &&
+           (comment->pbc == NULL || read_pbc(draft, comment->pbc));
+}
+
 static bool read_comment(struct draft *draft, struct line_form *form)
 {
     struct comment comment = {0};
     char plain[] = "species:S:1:pos:R:3";
     draft->cell_line = draft->columns_line = draft->in.number;
-    bool ok = split_comment(&draft->in, &comment) &&
-              (comment.units == NULL || read_units(draft, comment.units)) &&
-              (comment.lattice == NULL || read_lattice(draft, comment.lattice)) &&
-              (comment.origin == NULL || !draft->out.has_cell || read_origin(draft, comment.origin)) &&
-              (comment.pbc == NULL || read_pbc(draft, comment.pbc)) &&
-              read_properties(draft, comment.properties != NULL ? comment.properties : plain, form);
-    form->allows_more = comment.properties == NULL;
+    split_comment(draft->in.rest, &comment);
+    form->allows_more = !comment.is_extended || comment.properties == NULL;
+    bool ok = (comment.units == NULL || read_units(draft, comment.units)) && read_cell(draft, &comment) &&
+              read_properties(draft, form->allows_more ? plain : comment.properties, form);
     draft->in.rest = NULL; /* it pointed into these */
     free(comment.lattice);
     free(comment.origin);
