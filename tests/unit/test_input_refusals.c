@@ -161,8 +161,6 @@ static const struct refusal files[] = {
     {FROM_FILE("species: [A, B]") "species: {A: {mass: 3}}",
      "run.yaml:2: `A` has a mass of 3, but start gives", TWO_TYPES("Masses\n1 1\n2 3\n")},
     /* LAMMPS calls every type C until `dump_modify element` says otherwise. */
-    {FROM_FILE("species: [Si, C]") SILICON_CARBIDE, "makes type 1 `Si`, but start calls it `C`",
-     DUMP "type element x y z\n1 C 0 0 0\n2 C 2 2 2\n"},
     {FROM_FILE("") SILICON_CARBIDE, "start calls both type 1 and type 2 `C`",
      DUMP "type element x y z\n1 C 0 0 0\n2 C 2 2 2\n"},
     {FROM_FILE("species: Ar"), "start:7: the atoms have no positions", DUMP "type x y\n1 0 0\n1 2 2\n"},

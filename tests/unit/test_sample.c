@@ -156,6 +156,39 @@ START_TEST(vacuum_widens_the_box_around_the_atoms)
 }
 END_TEST
 
+/* Two atoms in a cell from 0 to 10. Heights are of the first, the second and the last atom. */
+static const struct {
+    double given[2];
+    const char *keys;
+    double heights[3];
+} slabs[] = {
+    {{-0.5, 2}, "vacuum: {z: 20}", {-0.5, 2, 2}},
+    {{-0.5, 10.5}, "vacuum: {z: 20}", {-0.5, 10.5, 10.5}},
+    {{-0.5, 2}, "vacuum: {z: 20}, replicate: [1, 1, 2]", {-0.5, 2, 12}},
+    {{-4, 2}, "vacuum: {z: 2}", {8, 2, 2}},    /* still one piece, through the new boundary */
+    {{-19, 34}, "vacuum: {z: 20}", {1, 4, 4}}, /* unwrapped positions */
+    {{-0.5, 2}, "vacuum: {y: 20}", {9.5, 2, 2}},
+};
+
+START_TEST(vacuum_does_not_tear_a_slab)
+{
+    char *text =
+        text_new("2\nLattice=\"10 10 10\"\nA -1 1 %g\nA 3 3 %g\n", slabs[_i].given[0], slabs[_i].given[1]);
+    char *changes = text_new("atoms: {file: start, %s}\n" LJ_OF(LJ_PAIR("A-A")), slabs[_i].keys);
+    scratch_file("start", text);
+    struct input input = load_run_file(changes);
+    struct atom_view atoms = atoms_view(&input.atoms);
+    ck_assert_double_eq_tol(atoms.position[0][0], 9, 1e-12);
+    for (size_t i = 0; i < 3; i++)
+        ck_assert_double_eq_tol(atoms.position[i < 2 ? i : atoms.count - 1][2], slabs[_i].heights[i], 1e-12);
+    ck_assert_int_eq(input.notes != NULL && strstr(input.notes, "unwrapped") != NULL,
+                     slabs[_i].given[1] == 34);
+    input_free(&input);
+    free(changes);
+    free(text);
+}
+END_TEST
+
 START_TEST(copies_follow_the_tilted_edges)
 {
     scratch_file("start", "2\nLattice=\"4 0 0 1 5 0 -1 2 6\" Properties=species:S:1:pos:R:3:vel:R:3:id:I:1\n"
@@ -180,6 +213,13 @@ static const char *const silicon_carbide[][2] = {
     {"2\n\nC 2 0 0\nSi 1 0 0\n", "}"},
     {"2\n\nSI 1 0 0\nc 2 0 0\n", ", species: [C, Si]}"},
     {"2\n\n2 1 0 0\n1 2 0 0\n", ", species: [C, Si]}"},
+    {"2\n\n14 1 0 0\n6 2 0 0\n", "}"},
+    {"2\n\n14 1 0 0\n6 2 0 0\n", ", species: [C, Si]}"},
+    {"2\n\n3 1 0 0\n1 2 0 0\n", ", species: [C, C, Si]}"},
+    {DATA("Masses\n1 12 # CA\n2 28.1 # SI\n3 12 # CT\nAtoms\n1 2 1 0 0\n2 1 2 0 0\n"),
+     ", species: [C, Si, C]}"},
+    {DATA("Masses\n1 12 # c\n2 28.1 # SI\n3 12 # C\nAtoms\n1 2 1 0 0\n2 1 2 0 0\n"), "}"},
+    {DUMP "type element x y z\n1 C 1 0 0\n2 C 2 0 0\n", ", species: [Si, C]}"},
     {DATA("Atoms\n1 3 1 0 0\n2 2 2 0 0\n"), ", species: [Si, C, Si]}"},
     {DATA("Masses\n1 12 # C\n2 28.1 # Si\n3 12 # C\nAtoms\n1 2 1 0 0\n2 3 2 0 0\n"), "}"},
     {DATA("Atom Type Labels\n1 C\n3 Si\n2 spare\nAtoms\n1 Si 1 0 0\n2 C 2 0 0\n"), ", species: [Si, C]}"},
@@ -201,6 +241,31 @@ START_TEST(atoms_keep_their_element)
         ck_assert_str_eq(species->name, atoms.position[i][0] == 1 ? "Si" : "C");
         ck_assert_double_eq_tol(species->mass, atoms.position[i][0] == 1 ? 28.1 : 12, 0.1);
     }
+    input_free(&input);
+    free(changes);
+}
+END_TEST
+
+static const struct {
+    const char *text, *keys, *species, *note;
+} guesses[] = {
+    {DUMP "type element x y z\n1 C 1 0 0\n1 C 2 0 0\n", "species: Si", "Si", "calls every atom C"},
+    {DUMP "type element x y z\n2 C 1 0 0\n2 C 2 0 0\n", "species: [C, Si]", "C", NULL},
+    {"2\nProperties=species:S:1:pos:R:3:mass:R:1\nCA 1 0 0 12\nCA 2 0 0 12\n", "", "CA", NULL},
+    {"2\n\n79 1 0 0\n79 2 0 0\n", "", "Au", "atomic numbers"},
+};
+
+START_TEST(a_doubtful_name_gives_the_right_species)
+{
+    const char *name = guesses[_i].species;
+    scratch_file("start", guesses[_i].text);
+    char *changes =
+        text_new("atoms: {file: start, %s}\nunits: metal\n" LJ_OF("%s" LJ_PAIR("%s-%s")), guesses[_i].keys,
+                 strchr(guesses[_i].keys, '[') != NULL ? LJ_PAIR("Si-Si") ", " : "", name, name);
+    struct input input = load_run_file(changes);
+    ck_assert_str_eq(input.job.species[atoms_view(&input.atoms).species[0]].name, name);
+    if (guesses[_i].note != NULL)
+        ck_assert(input.notes != NULL && strstr(input.notes, guesses[_i].note) != NULL);
     input_free(&input);
     free(changes);
 }
@@ -290,8 +355,10 @@ SUITE(sample)
     tcase_add_test(tests, fractions_are_exact_and_follow_the_seed);
     tcase_add_loop_test(tests, a_region_holds_its_atoms_in_every_use, 0, COUNT_OF(regions));
     tcase_add_test(tests, vacuum_widens_the_box_around_the_atoms);
+    tcase_add_loop_test(tests, vacuum_does_not_tear_a_slab, 0, COUNT_OF(slabs));
     tcase_add_test(tests, copies_follow_the_tilted_edges);
     tcase_add_loop_test(tests, atoms_keep_their_element, 0, COUNT_OF(silicon_carbide));
+    tcase_add_loop_test(tests, a_doubtful_name_gives_the_right_species, 0, COUNT_OF(guesses));
     tcase_add_test(tests, first_velocities_have_the_temperature_and_no_momentum);
     tcase_add_loop_test(tests, hard_spheres_fill_their_packing_without_overlap, 0, 3);
     tcase_add_loop_test(tests, a_faint_species_gets_double_precision_and_a_note, 0, COUNT_OF(precisions));

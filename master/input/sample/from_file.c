@@ -12,6 +12,7 @@
 
 /* Files round masses, as to 28 for silicon. */
 #define MASS_TOLERANCE 0.01
+#define ISOTOPE_SPREAD 0.2
 
 struct type {
     int number;       /* from 1 */
@@ -25,16 +26,27 @@ static bool near(double mass, double other)
     return fabs(mass - other) <= MASS_TOLERANCE * other;
 }
 
-/* Files write SI and si for Si. A name that the run file has, or an element's symbol, is left as it is. */
-static const char *usual_spelling(const struct job *job, const char *name)
+/* False if the mass is not even an isotope's of the element of that name. */
+static bool may_weigh(const struct job *job, const char *name, double mass)
 {
+    double usual = job->units == UNITS_LJ ? 0 : element_mass(element_number(name));
+    return usual == 0 || mass == 0 || fabs(mass - usual) <= ISOTOPE_SPREAD * usual;
+}
+
+/* Files write SI and si for Si, but force fields write CA for a carbon. A name that the run file has, or an
+ * element's symbol, is left as it is. */
+static const char *usual_spelling(const struct job *job, const struct species *type)
+{
+    const char *name = type->name;
     if (species_find(job, name) >= 0 || element_number(name) != 0)
         return name;
     for (int s = 0; s < job->species_count; s++)
-        if (strcasecmp(job->species[s].name, name) == 0)
+        if (strcasecmp(job->species[s].name, name) == 0 &&
+            (near(type->mass, job->species[s].mass) || may_weigh(job, job->species[s].name, type->mass)))
             return job->species[s].name;
     for (int number = 1; number <= ELEMENT_COUNT; number++)
-        if (job->units != UNITS_LJ && strcasecmp(element_symbol(number), name) == 0)
+        if (job->units != UNITS_LJ && strcasecmp(element_symbol(number), name) == 0 &&
+            may_weigh(job, element_symbol(number), type->mass))
             return element_symbol(number);
     return name;
 }
@@ -120,8 +132,26 @@ static bool take_mass(struct loader *load, const struct node *file, const struct
                   type->number, file->text, type->mass, species->name, usual, species->name, type->mass);
 }
 
-/* Whether the file's names alone say which species each atom is. They do not if types share one: a LAMMPS
- * dump calls every type C until it is told otherwise. */
+/* A LAMMPS dump calls every type C until it is told otherwise. Such names give way to the run file's list,
+ * unless there is one type and the list has carbon. */
+static void drop_unset_names(struct loader *load, const struct node *file, struct structure *structure)
+{
+    const struct node *list = node_find(load->source, "species");
+    int named = 0, carbons = 0;
+    for (int t = 0; t < structure->species_count; t++) {
+        named += structure->species[t].name[0] != '\0';
+        carbons += strcmp(structure->species[t].name, "C") == 0;
+    }
+    if (!structure->names_may_be_unset || list == NULL || carbons == 0 || carbons < named ||
+        (carbons == 1 && is_listed(list, "C")))
+        return;
+    for (int t = 0; t < structure->species_count; t++)
+        structure->species[t].name[0] = '\0';
+    add_note(load, "%s calls every atom C, as LAMMPS does by default, so `species` names its types.",
+             file->text);
+}
+
+/* Whether the file's names alone say which species each atom is. They do not if types share one. */
 static bool names_suffice(const struct loader *load, const struct node *file,
                           const struct structure *structure, bool *suffice)
 {
@@ -135,21 +165,22 @@ static bool names_suffice(const struct loader *load, const struct node *file,
             *suffice = false;
             return node_find(load->source, "species") != NULL ||
                    refuse(file,
-                          "%s calls both type %d and type %d `%s`; if that is right, name every type in "
-                          "`species`, as [%s, %s]",
+                          "%s calls both type %d and type %d `%s`; name every type in "
+                          "`species`, as [%s, %s] if that is right",
                           file->text, other + 1, t + 1, type->name, type->name, type->name);
         }
     }
     return true;
 }
 
-static bool match_species(struct loader *load, const struct node *file, const struct structure *structure)
+static bool match_species(struct loader *load, const struct node *file, struct structure *structure)
 {
     const struct node *list = node_find(load->source, "species"), *listed = node_first(list);
     uint8_t species_of[MAX_SPECIES] = {0};
     if (list != NULL && list->kind == NODE_MAP)
         return refuse(list,
                       "fractions apply to a lattice or random atoms; for a file, list its types' names");
+    drop_unset_names(load, file, structure);
     bool by_name = false;
     if (!names_suffice(load, file, structure, &by_name))
         return false;
@@ -157,7 +188,7 @@ static bool match_species(struct loader *load, const struct node *file, const st
         return refuse(list, "`species` names %zu types, but %s has %d; name each of them", list->count,
                       file->text, structure->species_count);
     for (int t = 0; t < structure->species_count; t++, listed = listed != NULL ? listed->next : NULL) {
-        struct type type = {t + 1, usual_spelling(load->job, structure->species[t].name),
+        struct type type = {t + 1, usual_spelling(load->job, &structure->species[t]),
                             structure->species[t].mass, listed};
         if (by_name && structure->species[t].count == 0 &&
             (type.name[0] == '\0' || !is_listed(list, type.name)))
@@ -218,11 +249,13 @@ static struct structure_request request_of(const struct loader *load)
 {
     const struct node *frame = node_find(load->source, "frame");
     const struct node *unit = node_find(load->source, "velocity_unit");
+    const struct node *list = node_find(load->source, "species");
     struct structure_request request = {.path = load->structure_path,
                                         .units = load->job->units,
                                         .frame = FRAME_ONLY,
                                         .is_flat = load->box->dimensions == 2,
                                         .skip_velocities = node_find(load->root, "temperature") != NULL,
+                                        .listed_species = list != NULL ? list->count : 0,
                                         .most_atoms = most_atoms()};
     if (frame != NULL)
         request.frame = strcmp(frame->text, "last") == 0 ? FRAME_LAST : frame->integer; /* `first` is 0 */
@@ -247,8 +280,7 @@ bool structure_load(struct loader *load)
     if (!structure_read(&request, &structure, load->err))
         return false;
     take_structure(load, &structure);
-    bool ok = (load->atoms->rows > 0 || refuse(file, "%s holds no atom", file->text)) &&
-              match_species(load, file, &structure) && read_boundary(load) &&
+    bool ok = match_species(load, file, &structure) && read_boundary(load) &&
               (load->box->dimensions == 3 || flatten(load));
     structure_free(&structure);
     if (ok)

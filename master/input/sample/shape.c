@@ -50,16 +50,51 @@ static bool bound_axis(struct loader *load, int axis, double vacuum)
     return true;
 }
 
-/* Images count only along periodic axes. Adding 0 turns -0 into 0, so that equal files give equal bytes. */
-static bool wrap_atoms(struct loader *load)
+/* Wraps along those of the chosen axes that are periodic. */
+static bool wrap_atoms(struct loader *load, const bool along[3])
 {
+    struct box box = *load->box;
+    for (int axis = 0; axis < 3; axis++)
+        if (!along[axis])
+            box.boundary[axis] = BOUNDARY_OPEN;
     struct atom_view atoms = atoms_view(load->atoms);
-    for (size_t i = 0; i < atoms.count; i++) {
-        if (!box_wrap(load->box, atoms.position[i], atoms.image[i]))
+    for (size_t i = 0; i < atoms.count; i++)
+        if (!box_wrap(&box, atoms.position[i], atoms.image[i]))
             return refuse_atom(load, i,
                                "atom %d is too far from the cell to be wrapped into it; check its "
                                "position",
                                atoms.id[i]);
+    return true;
+}
+
+/* Whether a file's atoms are a slab, which may jut out of its cell and would tear if it were wrapped before
+ * the cell has grown. Atoms that are spread wider than even the grown cell are no slab. */
+static bool is_slab(struct loader *load, int edge, double vacuum)
+{
+    if (vacuum == 0 || load->has_no_edge[edge] || load->box->boundary[edge] != BOUNDARY_PERIODIC)
+        return false;
+    struct atom_view atoms = atoms_view(load->atoms);
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < atoms.count; i++) {
+        double fraction[3];
+        box_to_fraction(load->box, atoms.position[i], fraction);
+        low = fmin(low, fraction[edge]);
+        high = fmax(high, fraction[edge]);
+    }
+    bool fits = high - low < 1 + vacuum / box_height(load->box, edge);
+    if (!fits || high - low > 1.5)
+        add_note(load, "The file's atoms span %.3g cells along %c, as unwrapped positions do. %s", high - low,
+                 'x' + edge,
+                 fits ? "They stay so spread out in the vacuum."
+                      : "They are wrapped before the vacuum is added.");
+    return fits;
+}
+
+/* Images count only along periodic axes. Adding 0 turns -0 into 0, so that equal files give equal bytes. */
+static void tidy_atoms(struct loader *load)
+{
+    struct atom_view atoms = atoms_view(load->atoms);
+    for (size_t i = 0; i < atoms.count; i++) {
         double mass = load->holds_momenta ? load->job->species[atoms.species[i]].mass : 1;
         for (int axis = 0; axis < 3; axis++) {
             atoms.position[i][axis] += 0.0;
@@ -68,7 +103,6 @@ static bool wrap_atoms(struct loader *load)
                 atoms.image[i][axis] = 0;
         }
     }
-    return true;
 }
 
 /* As in LAMMPS, each copy's ids are raised by the largest id. */
@@ -134,10 +168,18 @@ bool sample_shape(struct loader *load)
     for (int axis = 0; axis < 3; axis++)
         if (load->has_no_edge[axis] && !bound_axis(load, axis, vacuum[axis]))
             return false;
-    if ((load->structure_path != NULL && !wrap_atoms(load)) || (repeats != NULL && !replicate(load, repeats)))
+    bool slab[3] = {0};
+    if (load->structure_path != NULL) {
+        for (int axis = 0; axis < 3; axis++)
+            slab[axis] = is_slab(load, axis, vacuum[axis]);
+        if (!wrap_atoms(load, (bool[]){!slab[0], !slab[1], !slab[2]}))
+            return false;
+        tidy_atoms(load);
+    }
+    if (repeats != NULL && !replicate(load, repeats))
         return false;
     for (int axis = 0; axis < 3; axis++)
         if (vacuum[axis] > 0 && !load->has_no_edge[axis])
             add_vacuum(load, axis, vacuum[axis]);
-    return edits_apply(load);
+    return (!(slab[0] || slab[1] || slab[2]) || wrap_atoms(load, slab)) && edits_apply(load);
 }
