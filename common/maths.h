@@ -13,4 +13,9 @@ double maths_cbrt(double x);
 /* For |x| < 1e12; NaN beyond. */
 void maths_sincos(double x, double *sine, double *cosine);
 
+static inline double dot3(const double a[3], const double b[3])
+{
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
 #endif

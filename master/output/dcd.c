@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/maths.h"
+
 struct dcd_header {
     char magic[4];
     int32_t frames, first_step, interval, last_step, unused[5];
@@ -52,22 +54,17 @@ static void put_header(struct bytes *out, const struct frame *frame)
     put_record(out, &count, sizeof count);
 }
 
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 /* Lengths and the cosines of the angles, in the order that LAMMPS and NAMD use. */
 static void put_cell(struct bytes *out, const double cell[3][3])
 {
-    double a = sqrt(dot(cell[0], cell[0]));
-    double b = sqrt(dot(cell[1], cell[1]));
-    double c = sqrt(dot(cell[2], cell[2]));
+    double a = sqrt(dot3(cell[0], cell[0]));
+    double b = sqrt(dot3(cell[1], cell[1]));
+    double c = sqrt(dot3(cell[2], cell[2]));
     double record[6] = {a,
-                        dot(cell[0], cell[1]) / (a * b),
+                        dot3(cell[0], cell[1]) / (a * b),
                         b,
-                        dot(cell[0], cell[2]) / (a * c),
-                        dot(cell[1], cell[2]) / (b * c),
+                        dot3(cell[0], cell[2]) / (a * c),
+                        dot3(cell[1], cell[2]) / (b * c),
                         c};
     put_record(out, record, sizeof record);
 }

@@ -3,12 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/maths.h"
 #include "master/formats/readers/draft.h"
-
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
 
 static void cross(const double a[3], const double b[3], double out[3])
 {
@@ -18,7 +14,7 @@ static void cross(const double a[3], const double b[3], double out[3])
 
 static void normalise(double v[3])
 {
-    double length = sqrt(dot(v, v));
+    double length = sqrt(dot3(v, v));
     for (int i = 0; i < 3; i++)
         v[i] /= length;
 }
@@ -39,7 +35,7 @@ static void supply_edge(double cell[3][3], int edge)
         const double *given = is_zero(next) ? last : next;
         double guess[3] = {0};
         double side[3];
-        guess[given[edge] * given[edge] > 0.75 * dot(given, given) ? (edge + 1) % 3 : edge] = 1;
+        guess[given[edge] * given[edge] > 0.75 * dot3(given, given) ? (edge + 1) % 3 : edge] = 1;
         cross(given, guess, side);
         cross(side, given, cell[edge]);
     }
@@ -78,7 +74,7 @@ static void reverse_edge(struct draft *draft, int edge)
 
 static void rotate(double axes[3][3], double v[3])
 {
-    double rotated[3] = {dot(axes[0], v), dot(axes[1], v), dot(axes[2], v)};
+    double rotated[3] = {dot3(axes[0], v), dot3(axes[1], v), dot3(axes[2], v)};
     memcpy(v, rotated, sizeof rotated);
 }
 
@@ -91,7 +87,7 @@ static void rotate_everything(struct draft *draft)
     cross(axes[2], axes[0], axes[1]);
     for (int i = 0; i < 3; i++)
         normalise(axes[i]);
-    if (dot(axes[2], box->cell[2]) < 0)
+    if (dot3(axes[2], box->cell[2]) < 0)
         reverse_edge(draft, 2);
 
     rotate(axes, box->origin);
@@ -109,8 +105,8 @@ static bool has_volume(double cell[3][3])
 {
     double normal[3];
     cross(cell[0], cell[1], normal);
-    double squares = dot(cell[0], cell[0]) * dot(cell[1], cell[1]) * dot(cell[2], cell[2]);
-    return isnormal(squares) && fabs(dot(normal, cell[2])) > 1e-9 * sqrt(squares);
+    double squares = dot3(cell[0], cell[0]) * dot3(cell[1], cell[1]) * dot3(cell[2], cell[2]);
+    return isnormal(squares) && fabs(dot3(normal, cell[2])) > 1e-9 * sqrt(squares);
 }
 
 bool draft_orient(struct draft *draft)
