@@ -1,12 +1,9 @@
-/* Regions, and the edits and groups that use them. As in LAMMPS, a region includes its surface, and does not
- * reach through a periodic boundary. */
+/* Regions. As in LAMMPS, one includes its surface, and does not reach through a periodic boundary. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/memory.h"
 #include "master/input/sample/sample.h"
-#include "master/input/syntax/keys.h"
 
 /* Of the box's size. Lattice sites that are meant to lie on a surface do so only to rounding. */
 #define SURFACE_SLACK 1e-10
@@ -104,19 +101,7 @@ static bool shapes_hold(const struct region *region, const double at[3])
            sqrt(squares[1]) <= region->rounds[1].radius + region->slack;
 }
 
-/* Where a hard sphere of a checkpoint is now. */
-static void present_position(const struct loader *load, struct atom_view atoms, const double *age, size_t row,
-                             double out[3])
-{
-    for (int axis = 0; axis < 3; axis++)
-        out[axis] = atoms.position[row][axis] + (age != NULL ? atoms.velocity[row][axis] * age[row] : 0);
-    if (age != NULL)
-        box_wrap(load->box, out, (int32_t[3]){0});
-}
-
-/* Lists the rows in the region, or those that are not. The caller frees the list. NULL on failure, which a
- * region without an atom is. */
-static uint32_t *select_rows(const struct loader *load, const struct node *node, bool inside, size_t *count)
+uint32_t *region_select(const struct loader *load, const struct node *node, bool inside, size_t *count)
 {
     struct region region;
     if (!read_region(load, node, &region))
@@ -127,7 +112,7 @@ static uint32_t *select_rows(const struct loader *load, const struct node *node,
     *count = 0;
     for (size_t i = 0; i < atoms.count; i++) {
         double at[3];
-        present_position(load, atoms, age, i, at);
+        present_position(load->box, atoms, age, i, at, (int32_t[3]){0});
         if (((region.species >> atoms.species[i] & 1) && shapes_hold(&region, at) != region.outside) ==
             inside)
             rows[(*count)++] = (uint32_t)i;
@@ -146,54 +131,6 @@ static uint32_t *select_rows(const struct loader *load, const struct node *node,
     return NULL;
 }
 
-static bool retype(struct loader *load, const uint32_t *rows, size_t count, int species)
-{
-    struct atom_view atoms = atoms_view(load->atoms);
-    double *diameter = full_diameters(load);
-    for (size_t k = 0; k < count; k++) {
-        atoms.species[rows[k]] = (uint8_t)species;
-        if (diameter != NULL && !diameter_of(load, species, atoms.id[rows[k]], &diameter[rows[k]]))
-            return false;
-    }
-    return true;
-}
-
-static bool apply_edit(struct loader *load, const struct node *edit)
-{
-    const struct node *to = node_find(edit, "to"), *region = edit->first == to ? edit->last : edit->first;
-    size_t count = 0;
-    uint32_t *rows = select_rows(load, region, strcmp(region->key, "delete") != 0, &count);
-    if (rows == NULL)
-        return false;
-    bool ok = count > 0 || refuse(region, "this deletes every atom; make the region smaller");
-    if (ok && to != NULL)
-        ok = retype(load, rows, count, species_find(load->job, to->text));
-    else if (ok)
-        columns_select(load->atoms, rows, count);
-    free(rows);
-    return ok;
-}
-
-bool edits_apply(struct loader *load)
-{
-    FOR_EACH (edit, node_find(load->source, "edit"))
-        if (!apply_edit(load, edit))
-            return false;
-    /* A file's atoms keep their ids, and others close the gaps. */
-    struct atom_view atoms = atoms_view(load->atoms);
-    for (size_t i = 0; load->structure_path == NULL && i < atoms.count; i++)
-        atoms.id[i] = (int32_t)(i + 1);
-    return true;
-}
-
-int group_find(const struct job *job, const char *name)
-{
-    for (int g = 0; g < job->group_count; g++)
-        if (strcmp(job->groups[g].name, name) == 0)
-            return g;
-    return -1;
-}
-
 static bool same_vector(const double a[3], const double b[3])
 {
     return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
@@ -209,70 +146,11 @@ static bool same_region(const struct region *a, const struct region *b)
            same_vector(a->normal, b->normal) && a->outside == b->outside && a->species == b->species;
 }
 
-/* A branch's run file is often a copy of its parent's, so it may repeat a group. It cannot change one. */
-static bool check_inherited_group(const struct loader *load, const struct node *entry)
+bool region_matches(const struct loader *load, const struct node *node, const struct node *other, bool *same)
 {
-    struct region ours, parents;
-    if (!read_region(load, entry, &ours))
+    struct region ours, theirs;
+    if (!read_region(load, node, &ours))
         return false;
-    struct document document;
-    struct error ignored;
-    const char *text = load->parent.source != NULL ? load->parent.source : "";
-    const struct node *defined = NULL;
-    if (document_parse(&document, "", text, strlen(text), &ignored) && document_validate(&document))
-        defined = node_find(node_find(document.root, "groups"), entry->key);
-    bool same = defined != NULL && read_region(load, defined, &parents) && same_region(&ours, &parents);
-    document_free(&document);
-    return same ||
-           refuse(entry,
-                  "the checkpoint already has a group `%s`, and not by this region; remove it to keep "
-                  "those atoms, or give this one another name",
-                  entry->key);
-}
-
-static bool add_group(struct loader *load, const struct node *entry)
-{
-    struct job *job = load->job;
-    if (group_find(job, entry->key) >= 0)
-        return check_inherited_group(load, entry);
-    if (job->group_count == MAX_GROUPS)
-        return refuse(entry, "with the checkpoint's, there are more than %d groups; use fewer", MAX_GROUPS);
-    size_t count = 0;
-    uint32_t *rows = select_rows(load, entry, true, &count);
-    if (rows == NULL)
-        return false;
-    int32_t *groups = columns_ensure(load->atoms, COLUMN_GROUPS, TYPE_I32, 1);
-    for (size_t k = 0; k < count; k++)
-        groups[rows[k]] |= 1 << job->group_count;
-    free(rows);
-    struct group *group = &job->groups[job->group_count++];
-    snprintf(group->name, sizeof group->name, "%s", entry->key);
-    group->count = (int64_t)count;
+    *same = other != NULL && read_region(load, other, &theirs) && same_region(&ours, &theirs);
     return true;
-}
-
-/* In order of name, so that the order of the keys makes no difference. */
-bool groups_read(struct loader *load)
-{
-    for (const char *done = "";;) {
-        const struct node *next = NULL;
-        FOR_EACH (entry, node_find(load->root, "groups"))
-            if (strcmp(entry->key, done) > 0 && (next == NULL || strcmp(entry->key, next->key) < 0))
-                next = entry;
-        if (next == NULL || !add_group(load, next))
-            return next == NULL;
-        done = next->key;
-    }
-}
-
-int64_t count_free_atoms(const struct loader *load, const struct stage *stage)
-{
-    const int32_t *groups = columns_data(load->atoms, COLUMN_GROUPS);
-    int32_t driven = 0, needed = stage->thermostat_group == WHOLE_SYSTEM ? 0 : 1 << stage->thermostat_group;
-    for (int g = 0; g < MAX_GROUPS; g++)
-        driven |= (int32_t)stage->driven[g] << g;
-    int64_t count = (int64_t)load->atoms->rows;
-    for (size_t i = 0; (driven | needed) != 0 && i < load->atoms->rows; i++)
-        count -= (groups[i] & driven) != 0 || (groups[i] & needed) != needed;
-    return count;
 }

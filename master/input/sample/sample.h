@@ -45,12 +45,20 @@ struct sphere_sizes measure_spheres(const struct loader *load);
 /* Checks the spread of diameters and masses, and sets the potential's cutoff. */
 bool check_spheres(struct loader *load);
 
-/* ---- shape.c and regions.c ---- */
+/* ---- shape.c ---- */
 
 /* Fits the box, wraps, replicates, adds vacuum, and applies the edits. */
 bool sample_shape(struct loader *load);
 /* Refuses atom `row`, at its line of the structure file if it has one. */
 bool refuse_atom(const struct loader *load, size_t row, const char *format, ...) PRINTF_LIKE(3);
+
+/* ---- regions.c, and edits.c and groups.c, which use them ---- */
+
+/* Lists the rows in the region, or those that are not. The caller frees the list. NULL on failure, which a
+ * region without an atom is. */
+uint32_t *region_select(const struct loader *load, const struct node *node, bool inside, size_t *count);
+/* Fails only for a fault in `node`. `other` may be NULL. */
+bool region_matches(const struct loader *load, const struct node *node, const struct node *other, bool *same);
 bool edits_apply(struct loader *load);
 bool groups_read(struct loader *load);
 int group_find(const struct job *job, const char *name); /* -1 if there is none */
@@ -62,5 +70,9 @@ int64_t count_free_atoms(const struct loader *load, const struct stage *stage);
 /* Refuses atoms that coincide, spheres that overlap, and either beyond a wall. */
 bool check_contacts(struct loader *load);
 bool velocities_set(struct loader *load);
+/* A checkpoint has hard spheres where they last collided, `age` ago; that is NULL for other atoms. Adds the
+ * boundaries crossed since then to `image`. */
+void present_position(const struct box *box, struct atom_view atoms, const double *age, size_t row,
+                      double out[3], int32_t image[3]);
 
 #endif

@@ -5,16 +5,22 @@
 #include "common/random.h"
 #include "master/input/sample/sample.h"
 
-/* Hard spheres of a checkpoint are where they last collided. New velocities begin from where they are now. */
+void present_position(const struct box *box, struct atom_view atoms, const double *age, size_t row,
+                      double out[3], int32_t image[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        out[axis] = atoms.position[row][axis] + (age != NULL ? atoms.velocity[row][axis] * age[row] : 0);
+    if (age != NULL)
+        box_wrap(box, out, image);
+}
+
+/* New velocities begin from where the atoms are now. */
 static void bring_to_present(struct loader *load)
 {
     struct atom_view atoms = atoms_view(load->atoms);
     const double *age = columns_data(load->atoms, COLUMN_AGE);
-    for (size_t i = 0; age != NULL && i < atoms.count; i++) {
-        for (int axis = 0; axis < 3; axis++)
-            atoms.position[i][axis] += atoms.velocity[i][axis] * age[i];
-        box_wrap(load->box, atoms.position[i], atoms.image[i]);
-    }
+    for (size_t i = 0; age != NULL && i < atoms.count; i++)
+        present_position(load->box, atoms, age, i, atoms.position[i], atoms.image[i]);
     columns_remove(load->atoms, COLUMN_AGE);
 }
 
