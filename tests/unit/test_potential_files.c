@@ -177,8 +177,7 @@ END_TEST
 /* A spline with the right end slopes repeats a cubic exactly: here r^3, whose force is -3 r^2. */
 static const char *const cubic_tables[] = {
     "AB\nN 4 FPRIME -6 -42\n\n1 1 1 -3\n2 2 8 -12\n3 5 125 -75\n4 7 343 -147\n",
-    "other\nN 2\n1 1 0 0\n2 2 0 0\nAB # a comment\nN 3 R 1 7 FPRIME -6 -42\n1 1 1 -3\n2 4 64 -48\n3 7 343 "
-    "-147\n",
+    "other\nN 2\n1 1 0 0\n2 2 0 0\nAB # ours\nN 3 R 1 7 FPRIME -6 -42\n1 1 1 -3\n2 4 64 -48\n3 7 343 -147\n",
     "AB\nN 3 FPRIME -6 -42 RSQ 1 7\n\n1 0 1 -3\n2 0 125 -75\n3 0 343 -147\n",
     "AB\nRSQ 1 7 N 3 FPRIME -6 -42\n\n1 0 1 -3\n2 0 125 -75\n3 0 343 -147\n",
     "R\nR 1 2 N 2\n1 1 0 0\n2 2 0 0\nAB\nFPRIME -6 -42 R 1 7 N 3\n1 1 1 -3\n2 4 64 -48\n3 7 343 -147\n",
