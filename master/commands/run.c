@@ -73,8 +73,6 @@ enum exit_status command_run(int argc, char **argv, struct error *err)
 
     enum exit_status status = run->status;
     *err = run->err;
-    if (run->lock >= 0 && !run->settled)
-        control_discard_lock(folder, run->lock);
     run_free(run);
     free(folder);
     free(options.faults);

@@ -179,7 +179,10 @@ void folder_release(struct run *run)
 {
     if (run->lock < 0)
         return;
+    if (!run->settled)
+        control_discard_lock(run->folder, run->lock);
+    /* NFS keeps a removed file in its folder for as long as it is open. */
+    close(run->lock);
     if (run->folder_is_new && !run->settled)
         rmdir(run->folder);
-    close(run->lock);
 }
