@@ -1,10 +1,14 @@
 #include "common/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, LARGE_BLOCK = 3 << 20 };
 
 /* Never zero, for which the C library may return NULL. */
 static size_t total_bytes(size_t count, size_t size)
@@ -15,10 +19,20 @@ static size_t total_bytes(size_t count, size_t size)
     return bytes > 0 ? bytes : 1;
 }
 
+/* They save most faults and misses of the TLB. The advice covers the block's first and last page too, or it
+ * would split the mapping, which realloc then could not move without a copy. */
+static void prefer_huge_pages(void *block)
+{
+    size_t into_page = (uintptr_t)block % (size_t)getpagesize();
+    madvise((char *)block - into_page, into_page + malloc_usable_size(block), MADV_HUGEPAGE);
+}
+
 static void *checked(void *memory, size_t bytes)
 {
     if (memory == NULL)
         fatal("out of memory: cannot get %zu more bytes", bytes);
+    if (bytes >= LARGE_BLOCK)
+        prefer_huge_pages(memory);
     return memory;
 }
 
