@@ -145,18 +145,23 @@ bool parse_integer(const char *word, int64_t *out)
     return length > 0 && word[length] == '\0';
 }
 
-/* The eight digits of a value below 10^8, one to a byte, the first lowest. Each step halves every lane. */
-static uint64_t spread_digits(uint64_t value)
+/* The digits of each value below 10^4, one to a byte, the first lowest. */
+static uint32_t four_digits[10000];
+
+__attribute__((constructor)) static void tabulate_digits(void)
 {
-    uint64_t fours = value / 10000 | value % 10000 << 32;
-    uint64_t high = fours * 10486 >> 20 & 0x0000007F0000007F;
-    uint64_t pairs = high | (fours - high * 100) << 16;
-    high = pairs * 103 >> 10 & 0x000F000F000F000F;
-    return high | (pairs - high * 10) << 8;
+    for (uint32_t value = 1; value < COUNT_OF(four_digits); value++)
+        four_digits[value] = four_digits[value / 10] >> 8 | value % 10 << 24;
+}
+
+/* The same for a value below 10^8. */
+static inline uint64_t spread_digits(uint32_t value)
+{
+    return four_digits[value / 10000] | (uint64_t)four_digits[value % 10000] << 32;
 }
 
 static const uint64_t ASCII_ZEROS = 0x3030303030303030;
-static const uint64_t EIGHT_DIGITS = 100000000;
+static const uint32_t EIGHT_DIGITS = 100000000;
 
 char *print_integer(char *out, int64_t value)
 {
@@ -165,7 +170,7 @@ char *print_integer(char *out, int64_t value)
         return out + snprintf(out, DECIMAL_ROOM, "%lld", (long long)value);
     *out = '-';
     out += value < 0;
-    uint64_t digits = spread_digits(size);
+    uint64_t digits = spread_digits((uint32_t)size);
     int leading_zeros = __builtin_ctzll(digits | 1ULL << 56) / 8;
     digits = (digits | ASCII_ZEROS) >> 8 * leading_zeros;
     memcpy(out, &digits, sizeof digits);
@@ -192,18 +197,32 @@ static uint64_t multiply(uint64_t mantissa, uint128 fives, int shift)
     return (uint64_t)(((uint128)mantissa * (uint64_t)(fives >> 64) + (low >> 64)) >> (shift - 64));
 }
 
-/* False outside about 1e-37 to 1e14. */
-static inline bool scale(double value, struct scaled *out)
+static inline uint64_t bits_of(double value)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* That of the first digit, or rarely one more. A double's bits, read as a fixed-point number, are less than
+ * 0.087 below its binary logarithm. */
+static inline int guess_exponent(double value)
+{
+    const int64_t one = 1 << 20, margin = 91226, log10_of_2 = 1292913986; /* the last is over 2^32 */
+    int64_t logarithm = (int64_t)(bits_of(value) << 1 >> 33) - EXPONENT_BIAS * one + margin;
+    return (int)(logarithm * log10_of_2 >> 52);
+}
+
+/* False outside about 1e-37 to 1e14. */
+static inline bool scale(double value, struct scaled *out)
+{
+    uint64_t bits = bits_of(value);
     int binary = (int)(bits >> FRACTION_BITS & 0x7FF) - EXPONENT_BIAS;
     if (binary < -120 || binary > 46)
         return false;
     uint64_t hidden_bit = 1ULL << FRACTION_BITS;
     out->mantissa = (bits & (hidden_bit - 1)) | hidden_bit;
-    /* 1233 / 4096 is just under log10(2), so this is the exponent or one more. */
-    for (out->exponent = (binary + 1) * 1233 >> 12;; out->exponent--) {
+    for (out->exponent = guess_exponent(value);; out->exponent--) {
         int tens = ROUND_TRIP_DIGITS - 1 - out->exponent;
         out->fives =
             tens <= MOST_FIVES ? five_to[tens] : (uint128)five_to[MOST_FIVES] * five_to[tens - MOST_FIVES];
@@ -226,6 +245,13 @@ static inline uint64_t round_to(const struct scaled *number, uint64_t unit)
     return count * unit;
 }
 
+/* Of the sixteen in two words. With no branch, since it could not be predicted. */
+static inline int digits_to_last_nonzero(uint64_t first, uint64_t second)
+{
+    uint64_t in_second = -(uint64_t)(second != 0), word = second | (first & ~in_second);
+    return (int)(in_second & 8) + (70 - __builtin_clzll(word << 1 | 1)) / 8;
+}
+
 /* Writes 17 digits, or 10^17, as %g does at the given precision. */
 static inline char *lay_out(char *out, bool negative, uint64_t digits, int exponent, int precision)
 {
@@ -233,12 +259,11 @@ static inline char *lay_out(char *out, bool negative, uint64_t digits, int expon
         digits /= 10;
         exponent++;
     }
-    uint64_t middle = spread_digits(digits / EIGHT_DIGITS % EIGHT_DIGITS);
-    uint64_t last = spread_digits(digits % EIGHT_DIGITS);
-    int count = last != 0     ? 17 - __builtin_clzll(last) / 8
-                : middle != 0 ? 9 - __builtin_clzll(middle) / 8
-                              : 1;
-    char first = (char)('0' + digits / EIGHT_DIGITS / EIGHT_DIGITS);
+    uint32_t first_nine = (uint32_t)(digits / EIGHT_DIGITS);
+    uint64_t middle = spread_digits(first_nine % EIGHT_DIGITS);
+    uint64_t last = spread_digits((uint32_t)(digits % EIGHT_DIGITS));
+    int count = 1 + digits_to_last_nonzero(middle, last);
+    char first = (char)('0' + first_nine / EIGHT_DIGITS);
     uint128 others = (uint128)(last | ASCII_ZEROS) << 64 | middle | ASCII_ZEROS;
 
     *out = '-';
@@ -275,8 +300,26 @@ static char *print_zero(char *out, double value)
     return out + 1;
 }
 
+/* By one product of doubles. Its rounding may bring it onto a half or a power of ten, but not past one. So
+ * this is exact, or else false. */
+static inline bool round_quickly(double value, int exponent, int digits, uint64_t *out)
+{
+    enum { MOST_EXACT_TENS = 22 };
+    int tens = digits - 1 - exponent;
+    if (digits > SAFE_DIGITS || tens < 0 || tens > MOST_EXACT_TENS)
+        return false;
+    double product = fabs(value) * ((double)(int64_t)five_to[tens] * two_to(tens));
+    double nearest = product + 0x1p52 - 0x1p52;
+    *out = (uint64_t)(int64_t)nearest * ten_to(ROUND_TRIP_DIGITS - digits);
+    return product > (double)(int64_t)ten_to(digits - 1) && fabs(product - nearest) != 0.5;
+}
+
 char *print_rounded(char *out, double value, int digits)
 {
+    uint64_t rounded = 0;
+    int exponent = guess_exponent(value);
+    if (round_quickly(value, exponent, digits, &rounded))
+        return lay_out(out, value < 0, rounded, exponent, digits);
     struct scaled number;
     if (!scale(value, &number))
         return value == 0 ? print_zero(out, value) : out + snprintf(out, DECIMAL_ROOM, "%.*g", digits, value);
