@@ -3,6 +3,7 @@
 #include <Random123/philox.h>
 #include <math.h>
 
+#include "common/error.h"
 #include "common/maths.h"
 
 struct random_stream random_stream(uint64_t seed, enum random_purpose purpose, int32_t atom, int64_t step)
@@ -48,19 +49,32 @@ double random_uniform(struct random_stream *stream)
     return uniform_from(random_bits(stream));
 }
 
-/* Box and Muller's method: one block gives two numbers. */
+/* Box and Muller's method: one block gives two numbers. Each stage is one long chain of operations, so it has
+ * a loop of its own, in which the processor can work on several streams at once. */
+void random_normals_each(struct random_stream *streams, size_t stream_count, double *out, size_t stride,
+                         int count)
+{
+    uint64_t bits[MOST_STREAMS][2];
+    double logarithm[MOST_STREAMS];
+    REQUIRE(stream_count <= MOST_STREAMS);
+    for (int i = 0; i < count; i += 2) {
+        for (size_t s = 0; s < stream_count; s++)
+            next_block(&streams[s], bits[s]);
+        for (size_t s = 0; s < stream_count; s++)
+            logarithm[s] = maths_log(uniform_from(bits[s][0]));
+        for (size_t s = 0; s < stream_count; s++) {
+            double sine, cosine, radius = sqrt(-2 * logarithm[s]);
+            maths_sincos(2 * PI * uniform_from(bits[s][1]), &sine, &cosine);
+            out[s * stride + i] = radius * cosine;
+            if (i + 1 < count)
+                out[s * stride + i + 1] = radius * sine;
+        }
+    }
+}
+
 void random_normals(struct random_stream *stream, double *out, int count)
 {
-    for (int i = 0; i < count; i += 2) {
-        uint64_t bits[2];
-        double sine, cosine;
-        next_block(stream, bits);
-        double radius = sqrt(-2 * maths_log(uniform_from(bits[0])));
-        maths_sincos(2 * PI * uniform_from(bits[1]), &sine, &cosine);
-        out[i] = radius * cosine;
-        if (i + 1 < count)
-            out[i + 1] = radius * sine;
-    }
+    random_normals_each(stream, 1, out, 0, count);
 }
 
 /* Twice a gamma variate, by Marsaglia and Tsang's method. */

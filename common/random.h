@@ -2,6 +2,7 @@
 #ifndef COMMON_RANDOM_H
 #define COMMON_RANDOM_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* These feed results: append only. */
@@ -32,6 +33,10 @@ uint64_t random_bits(struct random_stream *stream);
 /* Strictly between 0 and 1. */
 double random_uniform(struct random_stream *stream);
 void random_normals(struct random_stream *stream, double *out, int count);
+/* The same from each of several streams, into rows `stride` apart. Their work overlaps, so it is faster. */
+enum { MOST_STREAMS = 64 };
+void random_normals_each(struct random_stream *streams, size_t stream_count, double *out, size_t stride,
+                         int count);
 /* The sum of the squares of `count` normal numbers, at a cost that does not grow with it. */
 double random_chi_squared(struct random_stream *stream, double count);
 

@@ -24,6 +24,20 @@ static void bring_to_present(struct loader *load)
     columns_remove(load->atoms, COLUMN_AGE);
 }
 
+static void draw_normals(const struct loader *load, struct atom_view atoms)
+{
+    struct random_stream streams[MOST_STREAMS];
+    struct random_stream stream = random_stream(load->job->seed, RANDOM_VELOCITY, 0, load->input->state.step);
+    for (size_t first = 0; first < atoms.count; first += MOST_STREAMS) {
+        size_t count = atoms.count - first < MOST_STREAMS ? atoms.count - first : MOST_STREAMS;
+        for (size_t i = 0; i < count; i++) {
+            streams[i] = stream;
+            streams[i].atom = (uint32_t)atoms.id[first + i];
+        }
+        random_normals_each(streams, count, (double *)(atoms.velocity + first), 3, load->box->dimensions);
+    }
+}
+
 /* Gaussian, with no total momentum, and scaled to exactly the temperature. Rows are in order of id, which
  * fixes the order of the sums. */
 static void draw_velocities(struct loader *load, double temperature)
@@ -33,11 +47,9 @@ static void draw_velocities(struct loader *load, double temperature)
     struct atom_view atoms = atoms_view(load->atoms);
     int dimensions = load->box->dimensions;
     double momentum[3] = {0}, total_mass = 0, twice_kinetic = 0;
+    draw_normals(load, atoms);
     for (size_t i = 0; i < atoms.count; i++) {
-        struct random_stream stream =
-            random_stream(job->seed, RANDOM_VELOCITY, atoms.id[i], load->input->state.step);
         double mass = job->species[atoms.species[i]].mass, spread = 1 / sqrt(mass);
-        random_normals(&stream, atoms.velocity[i], dimensions);
         for (int axis = 0; axis < dimensions; axis++) {
             atoms.velocity[i][axis] *= spread;
             momentum[axis] += mass * atoms.velocity[i][axis];
