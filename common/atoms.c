@@ -71,9 +71,9 @@ uint64_t atoms_digest(const struct columns *atoms, size_t first, size_t count)
     return sum;
 }
 
-uint64_t column_digest(const struct column *column, const int32_t *id, size_t first, size_t count)
+static inline uint64_t digest_sized(const struct column *column, const int32_t *id, size_t first,
+                                    size_t count, size_t size)
 {
-    size_t size = column_row_size(column);
     uint64_t sum = 0, name = XXH3_64bits(column->name, strlen(column->name));
     for (size_t i = first; i < first + count; i++) {
         /* The second hash ties the value to its atom and its column. */
@@ -82,4 +82,20 @@ uint64_t column_digest(const struct column *column, const int32_t *id, size_t fi
         sum += XXH3_64bits(words, sizeof words);
     }
     return sum;
+}
+
+/* The usual sizes are spelled out, so that each hash compiles to a few products. */
+__attribute__((flatten)) uint64_t column_digest(const struct column *column, const int32_t *id, size_t first,
+                                                size_t count)
+{
+    size_t size = column_row_size(column);
+    if (size == 1)
+        return digest_sized(column, id, first, count, 1);
+    if (size == 4)
+        return digest_sized(column, id, first, count, 4);
+    if (size == 12)
+        return digest_sized(column, id, first, count, 12);
+    if (size == 24)
+        return digest_sized(column, id, first, count, 24);
+    return digest_sized(column, id, first, count, size);
 }

@@ -132,7 +132,7 @@ static bool begin(struct store *store, struct error *err)
 bool store_add_block(struct store *store, struct reader block, struct error *err)
 {
     struct columns shape;
-    REQUIRE(packed_is_sound(block) && packed_describe(block, &shape));
+    REQUIRE(packed_describe(block, &shape));
     if (shape.rows == 0)
         return true;
     bool ok = (store->next != NULL || begin(store, err)) &&

@@ -19,8 +19,8 @@ bool store_open(struct store *store, const char *folder, struct error *err);
 /* Removes what is unfinished. */
 void store_close(struct store *store);
 
-/* Adds one block of pack_atoms to the next checkpoint, and begins that if need be. It checks the block's CRC,
- * and REQUIREs it to be right: store_block_is_sound tells beforehand. */
+/* Adds one block of pack_atoms to the next checkpoint, and begins that if need be. A block that has travelled
+ * has to pass store_block_is_sound first. */
 bool store_add_block(struct store *store, struct reader block, struct error *err);
 bool store_block_is_sound(struct reader block);
 void store_abandon(struct store *store);
