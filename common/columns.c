@@ -127,6 +127,16 @@ void columns_copy(struct columns *to, const struct columns *from)
     append_all(to, from);
 }
 
+struct columns columns_slice(const struct columns *set, size_t first, size_t count)
+{
+    struct columns slice = *set;
+    slice.rows = count;
+    slice.capacity = 0;
+    for (int c = 0; c < set->count; c++)
+        slice.column[c].data = row_at(&set->column[c], first);
+    return slice;
+}
+
 static inline void gather_sized(uint8_t *to, const uint8_t *from, const uint32_t *rows, size_t count,
                                 size_t size)
 {

@@ -44,6 +44,8 @@ bool columns_alike(const struct columns *a, const struct columns *b);
 /* An empty set takes the model's columns. One with rows has to have them already. */
 bool columns_conform(struct columns *set, const struct columns *model);
 void columns_copy(struct columns *to, const struct columns *from);
+/* A range of rows where they lie, which is not to be resized or freed. */
+struct columns columns_slice(const struct columns *set, size_t first, size_t count);
 /* Appends the listed rows of `from`. `to` has the same columns, or has no rows and takes them. */
 void columns_append(struct columns *to, const struct columns *from, const uint32_t *rows, size_t count);
 /* Keeps the listed rows, in the order of the list. */

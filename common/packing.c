@@ -6,8 +6,9 @@
 #include <zlib.h>
 
 #include "common/memory.h"
+#include "common/planes.h"
 
-/* A plane is the same byte of every row. Stored in checkpoints: append only. */
+/* Stored in checkpoints: append only. */
 enum plane_form { PLANE_CONSTANT, PLANE_RAW, PLANE_DEFLATED };
 
 enum { SIZE_BYTES = 4, CRC_BYTES = 4, RAW_DEFLATE = -15, DEFLATE_MEMORY = 7 };
@@ -18,27 +19,6 @@ static size_t row_size(const struct columns *set)
     for (int c = 0; c < set->count; c++)
         size += column_row_size(&set->column[c]);
     return size;
-}
-
-static void copy_bytes(uint8_t *restrict to, size_t to_stride, const uint8_t *restrict from,
-                       size_t from_stride, size_t count)
-{
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++)
-        to[i * to_stride] = from[i * from_stride];
-}
-
-/* Integers are stored as 0, -1, 1, -2, ..., so that small negative ones leave the upper planes constant. */
-static void fold_signs(uint32_t *to, const uint32_t *from, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        to[i] = from[i] << 1 ^ -(from[i] >> 31);
-}
-
-static void unfold_signs(uint32_t *values, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        values[i] = values[i] >> 1 ^ -(values[i] & 1);
 }
 
 /* A byte equals the one before it often both in long runs and among few values, and never much in noise. */
@@ -66,33 +46,23 @@ static void put_deflated(struct bytes *out, const struct bytes *planes)
     deflateEnd(&stream);
 }
 
-static void put_planes(const struct columns *atoms, size_t first, size_t count, struct bytes *out)
+static void put_planes(const struct columns *atoms, struct bytes *out)
 {
-    struct bytes folded = {0}, to_deflate = {0};
-    size_t form_at = out->size;
+    struct bytes planes = {0}, to_deflate = {0};
+    size_t form_at = out->size, count = atoms->rows;
     bytes_extend(out, row_size(atoms));
     for (const struct column *column = atoms->column; column < atoms->column + atoms->count; column++) {
-        size_t size = column_row_size(column);
-        const void *values = (const uint8_t *)column->data + first * size;
-        if (column->type == TYPE_I32) {
-            folded.size = 0;
-            fold_signs(bytes_extend(&folded, count * size), values, count * column->width);
-            values = folded.data;
-        }
-        for (size_t byte = 0; byte < size; byte++) {
-            uint8_t *plane = bytes_extend(out, count);
-            copy_bytes(plane, 1, (const uint8_t *)values + byte, size, count);
+        planes.size = 0;
+        planes_split(column, count, bytes_extend(&planes, count * column_row_size(column)));
+        for (const uint8_t *plane = planes.data; plane < planes.data + planes.size; plane += count) {
             enum plane_form form = choose_form(plane, count);
             out->data[form_at++] = (uint8_t)form;
-            if (form == PLANE_DEFLATED)
-                put_bytes(&to_deflate, plane, count);
-            if (form != PLANE_RAW)
-                out->size -= count - (form == PLANE_CONSTANT);
+            put_bytes(form == PLANE_DEFLATED ? &to_deflate : out, plane, form == PLANE_CONSTANT ? 1 : count);
         }
     }
     if (to_deflate.size > 0)
         put_deflated(out, &to_deflate);
-    bytes_free(&folded);
+    bytes_free(&planes);
     bytes_free(&to_deflate);
 }
 
@@ -103,8 +73,9 @@ void pack_atoms(const struct columns *atoms, size_t first, size_t count, struct 
     bytes_extend(out, SIZE_BYTES);
     put_i32(out, (int32_t)count);
     columns_encode(atoms, 0, 0, out);
+    const struct columns rows = columns_slice(atoms, first, count);
     if (count > 0)
-        put_planes(atoms, first, count, out);
+        put_planes(&rows, out);
     uint32_t size = (uint32_t)(out->size - start + CRC_BYTES);
     memcpy(out->data + start, &size, SIZE_BYTES);
     put_i32(out, (int32_t)crc32_z(0, out->data + start, size - CRC_BYTES));
@@ -157,21 +128,19 @@ static bool get_deflated(struct reader in, uint8_t *planes, size_t size)
     return ok;
 }
 
-static void join_planes(struct columns *atoms, size_t count, const uint8_t *form, const uint8_t *stored,
-                        const uint8_t *inflated)
+static void append_planes(struct columns *atoms, size_t count, const uint8_t *form, const uint8_t *stored,
+                          const uint8_t *inflated)
 {
-    size_t first = atoms->rows;
-    columns_resize(atoms, first + count);
-    for (const struct column *column = atoms->column; column < atoms->column + atoms->count; column++) {
-        size_t size = column_row_size(column);
-        void *values = (uint8_t *)column->data + first * size;
-        for (size_t byte = 0; byte < size; byte++, form++) {
-            const uint8_t **plane = *form == PLANE_DEFLATED ? &inflated : &stored;
-            copy_bytes((uint8_t *)values + byte, size, *plane, *form != PLANE_CONSTANT, count);
-            *plane += *form == PLANE_CONSTANT ? 1 : count;
+    struct plane planes[PACKED_ROW_SIZE];
+    columns_resize(atoms, atoms->rows + count);
+    const struct columns rows = columns_slice(atoms, atoms->rows - count, count);
+    for (const struct column *column = rows.column; column < rows.column + rows.count; column++) {
+        for (size_t byte = 0; byte < column_row_size(column); byte++, form++) {
+            const uint8_t **next = *form == PLANE_DEFLATED ? &inflated : &stored;
+            planes[byte] = (struct plane){*next, *form == PLANE_CONSTANT};
+            *next += *form == PLANE_CONSTANT ? 1 : count;
         }
-        if (column->type == TYPE_I32)
-            unfold_signs(values, count * column->width);
+        planes_join(column, count, planes);
     }
 }
 
@@ -200,7 +169,7 @@ bool unpack_atoms(struct columns *atoms, struct reader *in)
     bool ok = !block.failed && get_deflated(block, inflated, with_form[PLANE_DEFLATED] * shape.rows) &&
               columns_conform(atoms, &shape);
     if (ok)
-        join_planes(atoms, shape.rows, form, stored, inflated);
+        append_planes(atoms, shape.rows, form, stored, inflated);
     free(inflated);
     return ok;
 }

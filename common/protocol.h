@@ -10,7 +10,7 @@
 #include "common/transport.h"
 
 /* A worker of another version of either is refused. */
-enum { PROTOCOL_VERSION = 1, NUMERICS_VERSION = 1 };
+enum { PROTOCOL_VERSION = 2, NUMERICS_VERSION = 1 };
 
 /* The members of an epoch are its tasks, then the workers that only hand over a piece of the checkpoint. */
 enum { MAX_MEMBERS = 2 * MAX_TASKS, WAITS_FOR_NOBODY = -1, WAITS_FOR_MASTER = -2 };

@@ -10,7 +10,7 @@ enum report_kind {
     REPORT_RDF,    /* analysis_payload.h describes these three */
     REPORT_MSD,
     REPORT_PROFILE,
-    REPORT_FRAME,     /* with atoms */
+    REPORT_FRAME,     /* with atoms; for a DCD file, as narrow_atoms leaves them */
     REPORT_STAGE_END, /* after the stage's last thermo row */
     REPORT_FINAL,     /* with atoms and their forces, after the last stage's end */
 };

@@ -7,7 +7,7 @@
  *
  * The same bytes rest on two rules. Opening an engine, on any layout, with the state and the atoms of a
  * VIEW_CHECKPOINT gives the same future as going on, also when no step was taken since the last `open`. And
- * neither `wanted` nor an extra `export` changes any bit. */
+ * neither `wanted` nor an extra `export` or `lend` changes any bit. */
 #ifndef WORKER_ENGINE_H
 #define WORKER_ENGINE_H
 
@@ -56,6 +56,9 @@ struct engine_kind {
      * be used again: the step loop stands still meanwhile. */
     bool (*export)(struct engine *engine, unsigned view, struct columns *out, struct error *err);
     void (*close)(struct engine *engine);
+    /* The atoms with no copy, valid until the next call; the velocities are stale unless asked for. NULL
+     * unless the engine keeps its atoms just as both VIEW_ATOMS and VIEW_CHECKPOINT give them. */
+    const struct columns *(*lend)(struct engine *engine, bool with_velocities);
 };
 
 extern const struct engine_kind force_engine, sphere_engine;

@@ -15,8 +15,12 @@ static size_t row_of(const uint8_t *ids, size_t index)
 static inline void scatter_sized(uint8_t *to, const uint8_t *from, const uint8_t *ids, size_t count,
                                  size_t size)
 {
-    for (size_t i = 0; i < count; i++)
+    enum { AHEAD = 24 };
+    for (size_t i = 0; i < count; i++) {
+        if (i + AHEAD < count)
+            __builtin_prefetch(to + row_of(ids, i + AHEAD) * size, 1);
         memcpy(to + row_of(ids, i) * size, from + i * size, size);
+    }
 }
 
 /* The usual sizes are spelled out, so that each copy compiles to a move or two. */
@@ -63,16 +67,24 @@ bool collection_add(struct collection *collection, struct reader *part, size_t t
     return true;
 }
 
+static bool ids_ascend(const struct columns *atoms)
+{
+    const int32_t *id = columns_data(atoms, COLUMN_ID);
+    for (size_t i = 1; i < atoms->rows; i++)
+        if (id[i] <= id[i - 1])
+            return false;
+    return atoms->rows == 0 || id[0] > 0;
+}
+
 const struct columns *collection_finish(struct collection *collection, size_t total)
 {
+    struct columns *atoms = &collection->atoms;
     if (collection->count != total)
         return NULL;
-    atoms_sort_by_id(&collection->atoms);
-    const int32_t *id = columns_data(&collection->atoms, COLUMN_ID);
-    for (size_t i = 0; i < total; i++)
-        if (id[i] <= (i > 0 ? id[i - 1] : 0))
-            return NULL;
-    return &collection->atoms;
+    if (ids_ascend(atoms))
+        return atoms;
+    atoms_sort_by_id(atoms);
+    return ids_ascend(atoms) ? atoms : NULL;
 }
 
 void collection_reuse(struct collection *collection)

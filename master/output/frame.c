@@ -5,7 +5,7 @@
 
 #include "master/output/atom_text.h"
 
-static bool require_column(const struct report *report, const char *name, struct error *err)
+bool report_has_column(const struct report *report, const char *name, struct error *err)
 {
     return columns_find(report->atoms, name) != NULL ||
            error_set(err, "the atoms came without their %s", name);
@@ -13,7 +13,7 @@ static bool require_column(const struct report *report, const char *name, struct
 
 static bool require_finite(const struct frame *frame, const char *name, struct error *err)
 {
-    if (!require_column(frame->report, name, err))
+    if (!report_has_column(frame->report, name, err))
         return false;
     const struct column *column = columns_find(frame->report->atoms, name);
     const double *values = column->data;
@@ -37,6 +37,13 @@ static bool box_is_finite(const struct box *box)
     for (int i = 0; i < 3; i++)
         sum += box->origin[i] + box->cell[i][0] + box->cell[i][1] + box->cell[i][2];
     return isfinite(sum);
+}
+
+bool report_fits_a_frame(const struct report *report, struct error *err)
+{
+    if (!box_is_finite(&report->box) || !isfinite(report->time))
+        return error_set(err, "the box or the time is not finite");
+    return report_has_column(report, COLUMN_ID, err);
 }
 
 static void *own_copy(struct frame *frame, const char *name)
@@ -67,11 +74,9 @@ bool frame_init(struct frame *frame, const struct job *job, const struct report 
                             .id = columns_data(atoms, COLUMN_ID),
                             .species = columns_data(atoms, COLUMN_SPECIES),
                             .image = columns_data(atoms, COLUMN_IMAGE)};
-    if (!box_is_finite(&report->box) || !isfinite(report->time))
-        return error_set(err, "the box or the time is not finite");
     bool needs_images = report->kind == REPORT_FINAL || (content & FRAME_UNWRAPPED);
-    bool ok = require_column(report, COLUMN_ID, err) && require_column(report, COLUMN_SPECIES, err) &&
-              (!needs_images || require_column(report, COLUMN_IMAGE, err));
+    bool ok = report_fits_a_frame(report, err) && report_has_column(report, COLUMN_SPECIES, err) &&
+              (!needs_images || report_has_column(report, COLUMN_IMAGE, err));
     frame->position = take_reals(frame, true, COLUMN_POSITION, &ok, err);
     frame->velocity = take_reals(frame, content & FRAME_VELOCITIES, COLUMN_VELOCITY, &ok, err);
     frame->energy = take_reals(frame, content & FRAME_ENERGY, COLUMN_ENERGY, &ok, err);

@@ -23,6 +23,10 @@ struct frame {
     struct columns changed; /* holds what no longer is the report's */
 };
 
+/* Its box and time are finite, and its atoms have ids. */
+bool report_fits_a_frame(const struct report *report, struct error *err);
+bool report_has_column(const struct report *report, const char *name, struct error *err);
+
 /* `content` is a set of enum frame_content. Call frame_free even after a failure. */
 bool frame_init(struct frame *frame, const struct job *job, const struct report *report, unsigned content,
                 struct error *err);
@@ -30,7 +34,7 @@ void frame_free(struct frame *frame);
 /* Finds the box for a LAMMPS file, and puts the positions and images into it. */
 bool frame_fit_lammps(struct frame *frame, struct lammps_box *box, struct error *err);
 
-/* The formats. They append. */
+/* The text formats. They append. */
 typedef bool frame_writer(struct result_file *file, struct frame *frame, struct error *err);
 frame_writer write_xyz, write_dump, write_data;
 

@@ -79,13 +79,18 @@ static bool write_at(struct result_file *file, int64_t offset, const uint8_t *da
     return true;
 }
 
+static bool write_at_end(struct result_file *file, const uint8_t *data, size_t size, struct error *err)
+{
+    if (!write_at(file, file->written.length, data, size, err))
+        return false;
+    mark_advance(&file->written, data, size);
+    return true;
+}
+
 bool result_file_flush(struct result_file *file, struct error *err)
 {
-    if (file->pending.size == 0)
-        return true;
-    if (!write_at(file, file->written.length, file->pending.data, file->pending.size, err))
+    if (file->pending.size > 0 && !write_at_end(file, file->pending.data, file->pending.size, err))
         return false;
-    mark_advance(&file->written, file->pending.data, file->pending.size);
     file->pending.size = 0;
     return true;
 }
@@ -115,6 +120,8 @@ bool result_file_commit(struct result_file *file, const void *end, struct error 
 
 bool result_file_append(struct result_file *file, const void *data, size_t size, struct error *err)
 {
+    if (size >= FLUSH_SIZE)
+        return result_file_flush(file, err) && write_at_end(file, data, size, err);
     return result_file_commit(file, mempcpy(result_file_room(file, size), data, size), err);
 }
 

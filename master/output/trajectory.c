@@ -53,7 +53,7 @@ static bool add_dcd(struct writer *writer, const struct report *report, struct e
 {
     if (!is_frame_for(writer, report, FORMAT_DCD))
         return true;
-    if (!add_frame(writer, report, write_dcd, err))
+    if (!write_dcd(&writer->file, writer->job, report, err))
         return false;
     dcd_counts(writer)[0]++;
     dcd_counts(writer)[1] = report->step;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "common/narrowing.h"
 #include "master/formats/structure.h"
 #include "master/output/collect.h"
 #include "master/output/csv.h"
@@ -90,13 +91,19 @@ static bool add(struct fixture *f, enum report_kind kind, int step)
 {
     struct report report = {
         .kind = kind, .step = step, .stage = step % 3, .time = step * 0.25, .box = f->box};
+    struct columns narrow = {0};
     if (kind == REPORT_THERMO) {
         report.payload = &f->thermo;
         report.payload_size = sizeof f->thermo;
+    } else if (kind == REPORT_FRAME && report.stage == FORMAT_DCD) {
+        narrow_atoms(&f->atoms, NULL, &narrow);
+        report.atoms = &narrow;
     } else {
         report.atoms = &f->atoms;
     }
-    return results_add(f->results, &report, &f->err);
+    bool ok = results_add(f->results, &report, &f->err);
+    columns_free(&narrow);
+    return ok;
 }
 
 static bool add_step(struct fixture *f, int step)
@@ -258,6 +265,28 @@ START_TEST(nothing_that_is_not_finite_is_written)
 }
 END_TEST
 
+static const struct {
+    int row;
+    double value;
+    const char *complaint;
+} unfit_for_dcd[] = {
+    {0, NAN, "at step 2, the position of atom 2 is not finite"},
+    {13, 1e39, "at step 2, atom 41 is too far away for a DCD file"},
+    {ATOMS - 1, -1e39, "at step 2, atom 179 is too far away for a DCD file"},
+};
+
+START_TEST(dcd_names_the_atom_that_it_cannot_hold)
+{
+    struct fixture f;
+    begin(&f, "run");
+    make_step(&f, FORMAT_DCD);
+    atoms_view(&f.atoms).position[unfit_for_dcd[_i].row][_i] = unfit_for_dcd[_i].value;
+    ck_assert(!add(&f, REPORT_FRAME, FORMAT_DCD));
+    ck_assert_str_eq(f.err.text, unfit_for_dcd[_i].complaint);
+    end(&f);
+}
+END_TEST
+
 START_TEST(a_thermo_row_has_every_column)
 {
     struct fixture f;
@@ -400,6 +429,7 @@ SUITE(results)
     tcase_add_loop_test(tests, a_failed_write_is_mended_by_a_rewind, 0, 2);
     tcase_add_test(tests, a_full_disk_is_named);
     tcase_add_test(tests, nothing_that_is_not_finite_is_written);
+    tcase_add_loop_test(tests, dcd_names_the_atom_that_it_cannot_hold, 0, COUNT_OF(unfit_for_dcd));
     tcase_add_test(tests, a_thermo_row_has_every_column);
     tcase_add_test(tests, text_in_a_csv_file_stays_text);
     tcase_add_loop_test(tests, what_is_written_reads_back, 0, 16);

@@ -24,6 +24,8 @@ void dynamics_drop_lists(struct dynamics *dynamics);
 /* Up to date until the next kick. The caller may change velocities, and add, change or remove columns of its
  * own, which travel with the atoms. dynamics_forces may reorder the rows and hand them to other tasks. */
 struct columns *dynamics_atoms(struct dynamics *dynamics);
+/* The same with stale velocities, which saves a pass over the atoms. */
+const struct columns *dynamics_places(const struct dynamics *dynamics);
 /* Writes the force on each row of dynamics_atoms. Like a kick, it needs dynamics_forces after any move. */
 void dynamics_read_forces(struct dynamics *dynamics, vector3 *out);
 /* The same for COLUMN_ENERGY and COLUMN_STRESS; either may be NULL. */

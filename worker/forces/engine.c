@@ -75,4 +75,10 @@ static bool export_atoms(struct engine *engine, unsigned view, struct columns *o
     return dynamics_read_shares(engine->dynamics, energy, stress, err);
 }
 
-const struct engine_kind force_engine = {open_engine, advance, measure, export_atoms, close_engine};
+static const struct columns *lend_atoms(struct engine *engine, bool with_velocities)
+{
+    return with_velocities ? dynamics_atoms(engine->dynamics) : dynamics_places(engine->dynamics);
+}
+
+const struct engine_kind force_engine = {open_engine,  advance,      measure,
+                                         export_atoms, close_engine, lend_atoms};

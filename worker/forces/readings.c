@@ -17,6 +17,11 @@ static virial_kernel *const VIRIALS[SIMD_COUNT][2] = KERNEL_COPIES(virial);
 /* Terms may wrap where the total does not. */
 typedef unsigned __int128 modular;
 
+const struct columns *dynamics_places(const struct dynamics *dynamics)
+{
+    return &dynamics->patch.atoms;
+}
+
 void dynamics_read_forces(struct dynamics *dynamics, vector3 *out)
 {
     const struct patch *patch = &dynamics->patch;

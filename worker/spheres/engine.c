@@ -220,4 +220,5 @@ static bool export_spheres(struct engine *engine, unsigned view, struct columns 
     return true;
 }
 
-const struct engine_kind sphere_engine = {open_spheres, advance, measure, export_spheres, close_spheres};
+const struct engine_kind sphere_engine = {open_spheres,   advance,       measure,
+                                          export_spheres, close_spheres, NULL};

@@ -1,14 +1,11 @@
 /* Rows and frames are timed by the run's steps, and samples by the stage's. */
 #include <malloc.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
 #include "worker/analysis/analysis.h"
 #include "worker/task/worker.h"
-
-enum { FRAME_PART_ROWS = 4096, ROW_WEIGHT = 64 };
 
 typedef bool sampler(const struct engine_setup *setup, const struct columns *atoms, struct bytes *payload,
                      struct error *err);
@@ -69,34 +66,10 @@ static void report(struct worker *worker, enum report_kind kind, const void *pay
     bytes_free(&entry);
 }
 
-/* The view without the columns that a trajectory does not show. It borrows their data. */
-static struct columns frame_columns(const struct worker *worker)
+static void report_frame(struct worker *worker, enum report_kind kind, const struct columns *atoms)
 {
-    unsigned content = present_stage(worker)->output.trajectory.content;
-    struct columns kept = {.rows = worker->view.rows};
-    for (int c = 0; c < worker->view.count; c++) {
-        const struct column *column = &worker->view.column[c];
-        if ((content & FRAME_VELOCITIES || strcmp(column->name, COLUMN_VELOCITY) != 0) &&
-            (content & FRAME_UNWRAPPED || strcmp(column->name, COLUMN_IMAGE) != 0))
-            kept.column[kept.count++] = *column;
-    }
-    return kept;
-}
-
-static void send_frame(struct worker *worker, enum report_kind kind)
-{
-    const struct columns shown = kind == REPORT_FRAME ? frame_columns(worker) : worker->view, *atoms = &shown;
     report(worker, kind, NULL, 0);
-    worker->journal.weight += (size_t)worker->job.atom_count * ROW_WEIGHT;
-    size_t row = 0;
-    do {
-        size_t left = atoms->rows - row, count = left < FRAME_PART_ROWS ? left : FRAME_PART_ROWS;
-        struct bytes *letter = link_letter(worker);
-        put_i32(letter, count < left);
-        columns_encode(atoms, row, count, letter);
-        link_send(worker, TAG_FRAME_PART);
-        row += count;
-    } while (row < atoms->rows);
+    frame_send(worker, kind, atoms);
 }
 
 static bool report_thermo(struct worker *worker)
@@ -109,20 +82,32 @@ static bool report_thermo(struct worker *worker)
     return true;
 }
 
+/* NULL on failure. */
+static const struct columns *atoms_for(struct worker *worker, unsigned reports)
+{
+    unsigned view = views_for(worker, reports);
+    if (view != VIEW_ATOMS || worker->kind->lend == NULL)
+        return export_view(worker, view, &worker->view) ? &worker->view : NULL;
+    bool with_velocities =
+        reports != bit(REPORT_FRAME) || present_stage(worker)->output.trajectory.content & FRAME_VELOCITIES;
+    return borrow_view(worker, with_velocities);
+}
+
 static bool report_atoms(struct worker *worker, unsigned reports)
 {
     struct bytes payload = {0};
-    bool ok = export_view(worker, views_for(worker, reports), &worker->view);
+    const struct columns *atoms = atoms_for(worker, reports);
+    bool ok = atoms != NULL;
     for (size_t i = 0; ok && i < COUNT_OF(samplers); i++) {
         if (!(reports & bit(samplers[i].kind)))
             continue;
         payload.size = 0;
-        ok = samplers[i].sample(&worker->setup, &worker->view, &payload, &worker->err);
+        ok = samplers[i].sample(&worker->setup, atoms, &payload, &worker->err);
         if (ok)
             report(worker, samplers[i].kind, payload.data, payload.size);
     }
     if (ok && reports & bit(REPORT_FRAME))
-        send_frame(worker, REPORT_FRAME);
+        report_frame(worker, REPORT_FRAME, atoms);
     bytes_free(&payload);
     return ok;
 }
@@ -182,7 +167,7 @@ bool output_final(struct worker *worker)
         return false;
     close_engine(worker);
     malloc_trim(0);
-    send_frame(worker, REPORT_FINAL);
+    report_frame(worker, REPORT_FINAL, &worker->view);
     journal_send(worker);
     return true;
 }

@@ -7,9 +7,9 @@
 /* A large piece is spread over this many steps. */
 enum { PARTS = 16 };
 
-static size_t part_end(const struct piece *piece, size_t row, bool all)
+static size_t part_end(const struct columns *atoms, size_t row, bool all)
 {
-    return all ? piece->atoms.rows : row + piece->atoms.rows / PARTS;
+    return all ? atoms->rows : row + atoms->rows / PARTS;
 }
 
 static void send_copy(struct worker *worker, bool all)
@@ -17,7 +17,7 @@ static void send_copy(struct worker *worker, bool all)
     struct snapshots *snapshots = &worker->snapshots;
     struct piece *piece = snapshots->copying;
     int holder = worker->assignment.holder[piece->task];
-    size_t end = part_end(piece, snapshots->copied_rows, all);
+    size_t end = part_end(&piece->atoms, snapshots->copied_rows, all);
     struct bytes chunk = {0};
     do {
         piece->checksum += chunk_encode(piece, &snapshots->copied_rows, &chunk);
@@ -71,8 +71,8 @@ static void announce_replica(struct worker *worker)
 static void send_blocks(struct worker *worker, bool all)
 {
     struct snapshots *snapshots = &worker->snapshots;
-    const struct columns *atoms = &snapshots->saving->atoms;
-    size_t end = part_end(snapshots->saving, snapshots->saved_rows, all);
+    const struct columns *atoms = snapshots->saving;
+    size_t end = part_end(atoms, snapshots->saved_rows, all);
     double start = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
     while (snapshots->saved_rows < atoms->rows && snapshots->saved_rows <= end) {
         size_t left = atoms->rows - snapshots->saved_rows, count = left < PACKED_ROWS ? left : PACKED_ROWS;
@@ -93,9 +93,9 @@ static void send_blocks(struct worker *worker, bool all)
     snapshots->saving = NULL;
 }
 
-static void begin_saving(struct snapshots *snapshots, struct piece *piece, double seconds)
+static void begin_saving(struct snapshots *snapshots, const struct columns *atoms, double seconds)
 {
-    snapshots->saving = piece;
+    snapshots->saving = atoms;
     snapshots->saved_rows = snapshots->saved_digest = 0;
     snapshots->save_seconds = seconds;
 }
@@ -120,29 +120,39 @@ static int64_t last_snapshot(const struct worker *worker)
     return snapshot_number(worker->assignment.epoch, worker->snapshots.count);
 }
 
+static struct piece *next_piece(struct worker *worker)
+{
+    REQUIRE(worker->snapshots.replicating == 0 && worker->snapshots.saving == NULL);
+    worker->snapshots.count++;
+    return shelf_add(&worker->shelf, last_snapshot(worker), worker->assignment.self);
+}
+
+static void announce_snapshot(struct worker *worker, uint64_t gate, const struct columns *atoms,
+                              double frozen)
+{
+    struct bytes entry = {0};
+    worker->meter.load.replica_seconds += frozen;
+    put_i64(&entry, last_snapshot(worker));
+    put_i32(&entry, (int32_t)gate);
+    put_f64(&entry, atoms->rows > 0 ? frozen / (double)atoms->rows : 0);
+    state_encode(worker->state, &entry);
+    columns_encode(atoms, 0, 0, &entry);
+    journal_add(worker, ENTRY_SNAPSHOT, &entry);
+    bytes_free(&entry);
+}
+
 bool snapshot_take(struct worker *worker, uint64_t gate)
 {
     double start = clock_now();
-    REQUIRE(worker->snapshots.replicating == 0 && worker->snapshots.saving == NULL);
-    worker->snapshots.count++;
-    struct piece *piece = shelf_add(&worker->shelf, last_snapshot(worker), worker->assignment.self);
+    struct piece *piece = next_piece(worker);
     if (!export_view(worker, VIEW_CHECKPOINT, &piece->atoms))
         return false;
     double frozen = clock_now() - start;
-    worker->meter.load.replica_seconds += frozen;
-
-    struct bytes entry = {0};
-    put_i64(&entry, piece->snapshot);
-    put_i32(&entry, (int32_t)gate);
-    put_f64(&entry, piece->atoms.rows > 0 ? frozen / (double)piece->atoms.rows : 0);
-    state_encode(worker->state, &entry);
-    columns_encode(&piece->atoms, 0, 0, &entry);
-    journal_add(worker, ENTRY_SNAPSHOT, &entry);
-    bytes_free(&entry);
+    announce_snapshot(worker, gate, &piece->atoms, frozen);
     if (gate & GATE_REPLICATE)
         begin_copying(worker, piece, frozen);
     if (gate & GATE_SAVE)
-        begin_saving(&worker->snapshots, piece, frozen);
+        begin_saving(&worker->snapshots, &piece->atoms, frozen);
     return true;
 }
 
@@ -184,21 +194,16 @@ static void report_held(struct worker *worker, const struct columns *atoms, uint
     link_send(worker, TAG_HELD);
 }
 
-bool snapshot_hold(struct worker *worker, uint64_t gate)
+static bool hold(struct worker *worker, const struct columns *atoms, uint64_t gate)
 {
     struct heard *heard = &worker->heard;
-    if (!finish_moving(worker) ||
-        !snapshot_take(worker, GATE_HOLD | (gate & (GATE_KEEP | GATE_END | GATE_GOAL))))
-        return false;
-    struct piece *piece = shelf_find(&worker->shelf, last_snapshot(worker), worker->assignment.self);
-    piece_seal(piece);
     meter_report(worker);
-    report_held(worker, &piece->atoms, gate);
+    report_held(worker, atoms, gate);
     while (!heard->proceed && mail_wait(worker->mail, WAITS_FOR_MASTER)) {
         if (heard->save_held) {
             heard->save_held = false;
             mail_stop_waiting(worker->mail);
-            begin_saving(&worker->snapshots, piece, 0);
+            begin_saving(&worker->snapshots, atoms, 0);
             send_blocks(worker, true);
         }
     }
@@ -206,7 +211,42 @@ bool snapshot_hold(struct worker *worker, uint64_t gate)
     if (mail_interrupted(worker->mail))
         return false;
     heard->proceed = false;
-    piece->snapshot = 0;
     meter_restart(worker);
     return true;
+}
+
+static bool hold_with_copy(struct worker *worker, uint64_t gate)
+{
+    if (!snapshot_take(worker, gate))
+        return false;
+    struct piece *piece = shelf_find(&worker->shelf, last_snapshot(worker), worker->assignment.self);
+    piece_seal(piece);
+    if (!hold(worker, &piece->atoms, gate))
+        return false;
+    piece->snapshot = 0;
+    return true;
+}
+
+/* The engine stands still, so its atoms need a copy only if the epoch ends here. */
+static bool hold_in_place(struct worker *worker, uint64_t gate)
+{
+    double start = clock_now();
+    struct piece *piece = next_piece(worker);
+    const struct columns *atoms = borrow_view(worker, true);
+    announce_snapshot(worker, gate, atoms, clock_now() - start);
+    if (hold(worker, atoms, gate)) {
+        piece->snapshot = 0;
+        return true;
+    }
+    columns_copy(&piece->atoms, atoms);
+    piece_seal(piece);
+    return false;
+}
+
+bool snapshot_hold(struct worker *worker, uint64_t gate)
+{
+    gate = GATE_HOLD | (gate & (GATE_KEEP | GATE_END | GATE_GOAL));
+    /* An audit vouches for the very bytes that are handed on. */
+    bool in_place = worker->kind->lend != NULL && !worker->assignment.trail;
+    return finish_moving(worker) && (in_place ? hold_in_place(worker, gate) : hold_with_copy(worker, gate));
 }

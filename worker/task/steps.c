@@ -11,6 +11,13 @@ bool export_view(struct worker *worker, unsigned view, struct columns *out)
     return true;
 }
 
+const struct columns *borrow_view(struct worker *worker, bool with_velocities)
+{
+    const struct columns *atoms = worker->kind->lend(worker->engine, with_velocities);
+    worker->meter.load.atoms = (int64_t)atoms->rows;
+    return atoms;
+}
+
 static bool open_engine(struct worker *worker, struct columns *atoms)
 {
     worker->kind = job_has_hard_spheres(&worker->job) ? &sphere_engine : &force_engine;

@@ -24,7 +24,8 @@ struct journal {
 
 struct snapshots {
     uint32_t count;
-    struct piece *copying, *saving; /* this task's own, while they are on their way */
+    struct piece *copying; /* this task's own atoms, while they are on their way */
+    const struct columns *saving;
     size_t copied_rows, saved_rows;
     int64_t replicating; /* until every holder has its copy */
     int awaited;
@@ -114,6 +115,9 @@ bool output_stage_end(struct worker *worker);
 bool output_final(struct worker *worker);
 bool output_peek(struct worker *worker, uint64_t gate);
 
+/* frames.c: the atoms of a REPORT_FRAME or REPORT_FINAL. */
+void frame_send(struct worker *worker, enum report_kind kind, const struct columns *atoms);
+
 /* meter.c: the load. */
 void meter_restart(struct worker *worker);
 bool meter_is_due(const struct worker *worker);
@@ -122,6 +126,8 @@ void meter_report(struct worker *worker);
 /* steps.c: the stages, from where the atoms are to the end. Takes over the atoms. */
 bool run_stages(struct worker *worker, struct columns *atoms);
 bool export_view(struct worker *worker, unsigned view, struct columns *out);
+/* Only of an engine that lends. */
+const struct columns *borrow_view(struct worker *worker, bool with_velocities);
 void close_engine(struct worker *worker);
 
 #endif
