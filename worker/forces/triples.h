@@ -16,11 +16,21 @@ struct triple {
     double_quad part[3];
 };
 
+/* The low half of one and the high half of the other. Left to itself, gcc takes a slow shuffle for this. */
+INLINE double_quad splice(double_quad low, double_quad high)
+{
+#if X86_BITS >= 256
+    return _mm256_blend_pd(low, high, 0xc);
+#else
+    return MIX(low, high, 0, 1, 6, 7);
+#endif
+}
+
 INLINE struct triple to_axes(struct triple rows)
 {
-    const double_quad xy = MIX(rows.part[0], rows.part[1], 0, 1, 6, 7);
+    const double_quad xy = splice(rows.part[0], rows.part[1]);
     const double_quad zx = MIX(rows.part[0], rows.part[2], 2, 3, 4, 5);
-    const double_quad yz = MIX(rows.part[1], rows.part[2], 0, 1, 6, 7);
+    const double_quad yz = splice(rows.part[1], rows.part[2]);
     return (struct triple){{MIX(xy, zx, 0, 5, 2, 7), MIX(xy, yz, 1, 4, 3, 6), MIX(zx, yz, 0, 5, 2, 7)}};
 }
 
@@ -29,7 +39,7 @@ INLINE struct triple to_rows(struct triple axes)
     const double_quad xy = MIX(axes.part[0], axes.part[1], 0, 4, 2, 6);
     const double_quad zx = MIX(axes.part[2], axes.part[0], 0, 5, 2, 7);
     const double_quad yz = MIX(axes.part[1], axes.part[2], 1, 5, 3, 7);
-    return (struct triple){{MIX(xy, zx, 0, 1, 4, 5), MIX(yz, xy, 0, 1, 6, 7), MIX(zx, yz, 2, 3, 6, 7)}};
+    return (struct triple){{MIX(xy, zx, 0, 1, 4, 5), splice(yz, xy), MIX(zx, yz, 2, 3, 6, 7)}};
 }
 
 /* Empty slots repeat the last row. */
@@ -80,7 +90,12 @@ INLINE quad quantise(double_quad x)
 #else
     const double_quad rounder = DOUBLE_ROUNDER - (double_quad){0}, turns = x + 0x1p32 * DOUBLE_ROUNDER;
     const word_quad low = (word_quad)(x - (turns - 0x1p32 * DOUBLE_ROUNDER) + rounder);
+#if X86_BITS == 256 && !defined DOUBLE
+    return (quad)_mm_shuffle_ps(_mm256_castps256_ps128((__m256)low), _mm256_extractf128_ps((__m256)low, 1),
+                                0x88);
+#else
     return __builtin_convertvector(PICK(low, low - (word_quad)rounder + ((word_quad)turns << 32)), quad);
+#endif
 #endif
 }
 

@@ -131,6 +131,10 @@ INLINE uvec one_to_a_quad(const ufix four[4], int first)
 {
 #if LANES == 4
     return four[first] + (uvec){0};
+#elif X86_BITS == 256
+    return (uvec)_mm256_permutevar_ps(
+        (vec)_mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i *)&four[first])),
+        (__m256i)(LANE_NUMBERS / 4));
 #elif !defined DOUBLE
     const ivec lane = LANE_NUMBERS / 4 + first;
     return (uvec)X86(permutevar)((vec)in_every_quad(*(const quad *)four), (X86_INTEGERS)lane);
@@ -173,6 +177,16 @@ INLINE unsigned below(vec a, vec b)
 #endif
 }
 
+/* Bit l is set where a[l] is negative, which costs less than a comparison. For zero it may go either way. */
+INLINE unsigned negative(vec a)
+{
+#if X86_BITS && X86_BITS < 512
+    return (unsigned)X86(movemask)(a);
+#else
+    return below(a, splat(0));
+#endif
+}
+
 /* `value` where a < b, and zero elsewhere. */
 INLINE vec where_below(vec a, vec b, vec value)
 {
@@ -183,17 +197,23 @@ INLINE vec where_below(vec a, vec b, vec value)
 #endif
 }
 
-/* Makes the compiler compute a value here. clang would move the work to where it is used, and so undo a
+/* Makes the compiler compute a value here. It would move the work to where it is used, and so undo a
  * pipeline. */
-INLINE vec computed_here(vec a)
-{
-#if X86_BITS && defined __clang__
-    __asm__ volatile("" : "+v"(a));
-#elif defined NEON && defined __clang__
-    __asm__ volatile("" : "+w"(a));
+#if X86_BITS
+#define COMPUTE_HERE(value) __asm__ volatile("" : : "v"(value))
+#elif defined NEON
+#define COMPUTE_HERE(value) __asm__ volatile("" : : "w"(value))
+#else
+#define COMPUTE_HERE(value) ((void)(value))
 #endif
-    return a;
-}
+
+/* Where there are only 16 registers, makes the compiler keep an object in memory. An operand from there
+ * costs no instruction, but one that the compiler spills by itself does. */
+#if X86_BITS == 512 || defined __aarch64__
+#define PARK(object) ((void)0)
+#else
+#define PARK(object) __asm__ volatile("" : "+m"(object))
+#endif
 
 /* ---- Arithmetic ---- */
 

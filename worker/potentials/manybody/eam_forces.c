@@ -1,7 +1,7 @@
 /* The second sweep of the embedded-atom method. */
 #include "worker/potentials/manybody/eam.h"
 
-/* Of one tile, on the other cluster's atoms. */
+/* Of one tile, on the strip's atoms. */
 struct tile_forces {
     vec apart[3], force[3];
 };
@@ -24,7 +24,7 @@ static __attribute__((cold, noinline)) void add_singly(struct domain *domain, st
             domain->shares[j].virial[t] += virial;
         }
         if (wide >> l & 1) {
-            domain_add_wide(domain, j, i, force);
+            domain_add_wide(domain, i, j, force);
             tile->force[0][l] = tile->force[1][l] = tile->force[2][l] = 0;
         }
     }
@@ -76,14 +76,14 @@ INLINE void add_rows(const struct eam *self, struct domain *domain, const struct
                 add_singly(domain, &forces, own, other, lanes, ~narrow & ALL_LANES);
                 UNROLL for (int c = 0; c < 3; c++) force[c] = forces.force[c];
             }
-            add_forces(late_to, late, 1);
+            add_forces(late_to, late, (ufix)-1);
             late_to = TAGGED(sums, other);
             UNROLL for (int c = 0; c < 3; c++) on_own[c] += late[c] = to_fix(force[c]);
         }
         UNROLL for (int c = 0; c < 3; c++) on_own[c] = to_own_lanes(on_own[c], strip_of(own));
-        add_forces(&sums[cluster_of(own)], on_own, (ufix)-1);
+        add_forces(&sums[cluster_of(own)], on_own, 1);
     }
-    add_forces(late_to, late, 1);
+    add_forces(late_to, late, (ufix)-1);
 }
 
 void eam_add_forces(const struct eam *self, struct domain *domain, const struct packed *begin,

@@ -6,6 +6,8 @@
 #ifndef WORKER_POTENTIALS_PAIRS_PASS_H
 #define WORKER_POTENTIALS_PAIRS_PASS_H
 
+#include <string.h>
+
 #include "worker/potentials/pairs/singly.h"
 
 /* Tiles in flight, and the age at which each has its stage. One is loaded at age 0, and summed at DEPTH. A
@@ -13,13 +15,13 @@
 #if defined SHORT_TERM && X86_BITS == 512
 enum { SQUARE_AGE = 2, KEY_AGE = 4, TERM_AGE = 6, DEPTH = 8 };
 #elif defined SHORT_TERM && X86_BITS == 256
-enum { SQUARE_AGE = 1, KEY_AGE = 2, TERM_AGE = 4, DEPTH = 6 };
+enum { SQUARE_AGE = 0, KEY_AGE = 2, TERM_AGE = 4, DEPTH = 6 };
 #elif X86_BITS >= 256 || defined NEON
 enum { SQUARE_AGE = 1, KEY_AGE = 2, TERM_AGE = 3, DEPTH = 4 };
 #else
-enum { SQUARE_AGE = 0, KEY_AGE = 0, TERM_AGE = 1, DEPTH = 2 };
+enum { SQUARE_AGE = 0, KEY_AGE = 1, TERM_AGE = 2, DEPTH = 3 };
 #endif
-_Static_assert(KEY_AGE < TERM_AGE, "a turn makes its term before its key");
+_Static_assert(SQUARE_AGE < KEY_AGE && KEY_AGE < TERM_AGE, "a turn does the later stages first");
 
 enum { RING = 8 };
 _Static_assert((int)TERM_AGE < RING, "a row keeps its coefficients until its last term");
@@ -39,8 +41,8 @@ struct energy_sum {
 INLINE void energy_add(struct energy_sum *sum, vec energy)
 {
     const uvec quanta = to_fix(energy);
-    sum->wrapped += quanta;
-    sum->high += (ivec)quanta >> 16;
+    COMPUTE_HERE(sum->wrapped += quanta);
+    COMPUTE_HERE(sum->high += (ivec)quanta >> 16);
 }
 
 INLINE __int128 energy_total(struct energy_sum sum)
@@ -56,8 +58,15 @@ struct flying_tile {
     size_t tag; /* of the other cluster; in a row's first tile, the row's own */
     const struct coefficients *of_strip;
     const fix *species;
+    vec *parked;
     vec apart[3], r2, key, factor, size;
 };
+
+/* What a turn reads only once. */
+struct parking {
+    struct strip atoms;
+    vec apart[DEPTH][3];
+} ALIGNED;
 
 /* All of this is meant to live in registers. */
 struct pipeline {
@@ -70,7 +79,7 @@ struct pipeline {
     const struct row *row;
     size_t rows, rows_begun;
     const uint32_t *other, *next, *stop;
-    struct strip atoms;
+    struct parking *parking;
 
     struct coefficients *ring, *of_strip; /* one for each row in flight, and the present row's */
 
@@ -101,7 +110,7 @@ INLINE void load_tile(struct pipeline *p, struct flying_tile *tile, struct varia
         p->rows_begun++;
         p->next = p->other + row->first;
         p->stop = p->next + (empty ? 0 : row->tiles);
-        p->atoms = load_strip(own, strip_of(row->own));
+        p->parking->atoms = load_strip(own, strip_of(row->own));
         if (variant.blocks > 0) {
             p->of_strip = &p->ring[p->rows_begun % RING];
             load_coefficients(p->of_strip, p->self, own, strip_of(row->own), variant.blocks,
@@ -109,14 +118,15 @@ INLINE void load_tile(struct pipeline *p, struct flying_tile *tile, struct varia
         }
         tile->tag = row->own;
         tile->species = own->species;
-        separate(&p->atoms, own, tile->apart);
-        skip_pairs(tile->apart, counted_already(empty ? CLUSTER : strip_of(row->own)));
+        separate(&p->parking->atoms, own, tile->apart);
+        skip_pairs(tile->apart, counted_already(empty ? STRIPS : strip_of(row->own)));
     } else {
         fetch_ahead(p);
         tile->tag = *p->next++;
-        separate(&p->atoms, TAGGED(p->place, tile->tag), tile->apart);
+        separate(&p->parking->atoms, TAGGED(p->place, tile->tag), tile->apart);
         tile->species = TAGGED(p->place, tile->tag)->species;
     }
+    PARK(p->parking->atoms);
     tile->of_strip = p->of_strip;
 }
 
@@ -138,7 +148,7 @@ INLINE void end_row(struct pipeline *p)
         force[c] = to_own_lanes(p->on_own[c], strip_of(p->own));
         p->on_own[c] = (uvec){0};
     }
-    add_forces(&p->force[cluster_of(p->own)], force, 1);
+    add_forces(&p->force[cluster_of(p->own)], force, (ufix)-1);
     *p->wide_row = (uint32_t)p->rows_ended++;
     p->wide_row += below(p->largest_size, splat(p->self->narrow_size)) != ALL_LANES;
     p->largest_size = splat(0);
@@ -153,13 +163,13 @@ INLINE void sum_tile(struct pipeline *p, const struct flying_tile *tile)
         tag = tag_of(cluster_of(tag));
     }
     uvec force[3];
-    p->largest_size = computed_here(vmax(p->largest_size, tile->size));
+    COMPUTE_HERE(p->largest_size = vmax(p->largest_size, tile->size));
     UNROLL for (int c = 0; c < 3; c++)
     {
-        force[c] = to_fix(tile->factor * tile->apart[c]);
-        p->on_own[c] = (uvec)computed_here((vec)(p->on_own[c] + force[c]));
+        force[c] = to_fix(tile->factor * tile->parked[c]);
+        COMPUTE_HERE(p->on_own[c] += force[c]);
     }
-    add_forces(TAGGED(p->force, tag), force, (ufix)-1);
+    add_forces(TAGGED(p->force, tag), force, 1);
 }
 
 /* One turn: the tile in place `at` leaves, and a new one takes that place. */
@@ -168,22 +178,24 @@ INLINE void turn(struct pipeline *p, int at, struct variant variant)
 #define AGED(age) (&p->tile[(at + DEPTH - (age)) % DEPTH])
     sum_tile(p, AGED(DEPTH));
 
+    load_tile(p, AGED(0), variant);
+    UNROLL for (int c = 0; c < 3; c++) COMPUTE_HERE(AGED(0)->parked[c] = AGED(0)->apart[c]);
+    PARK(p->parking->apart[at]);
+
     struct flying_tile *tile = AGED(TERM_AGE);
     struct pairing pairing = pairing_for(p, tile);
     const struct term term = term_of(&pairing, tile->key);
-    tile->factor = computed_here(term.factor);
+    COMPUTE_HERE(tile->factor = term.factor);
     tile->size = term.size;
     if (variant.energy) {
-        p->largest_energy = vmax(p->largest_energy, vabs(term.energy));
+        COMPUTE_HERE(p->largest_energy = vmax(p->largest_energy, vabs(term.energy)));
         energy_add(&p->energy, term.energy);
     }
 
-    load_tile(p, AGED(0), variant);
-    UNROLL for (int c = 0; c < 3; c++) AGED(0)->apart[c] = computed_here(AGED(0)->apart[c]);
-    AGED(SQUARE_AGE)->r2 = computed_here(vdot(AGED(SQUARE_AGE)->apart, AGED(SQUARE_AGE)->apart));
     tile = AGED(KEY_AGE);
     pairing = pairing_for(p, tile);
-    tile->key = computed_here(term_key(&pairing, tile->r2));
+    COMPUTE_HERE(tile->key = term_key(&pairing, tile->r2));
+    COMPUTE_HERE(AGED(SQUARE_AGE)->r2 = vdot(AGED(SQUARE_AGE)->apart, AGED(SQUARE_AGE)->apart));
 #undef AGED
 }
 
@@ -193,13 +205,15 @@ INLINE size_t add_rows(const struct pair_potential *self, struct domain *domain,
 {
     const struct row *row = slice.row;
     const size_t rows = slice.count;
-    struct coefficients ring[RING], alone;
+    struct coefficients ring[RING], alone = {0};
+    struct parking parking;
     struct pipeline p = {.self = self,
                          .place = domain->place,
                          .force = domain->force,
                          .row = row,
                          .rows = rows,
                          .other = slice.other,
+                         .parking = &parking,
                          .ring = ring,
                          .pairing = pairing_of(self, &alone, variant.blocks),
                          .own = row->own,
@@ -207,10 +221,12 @@ INLINE size_t add_rows(const struct pair_potential *self, struct domain *domain,
                          .wide_row = revisit};
     const struct places *first = &p.place[cluster_of(row->own)];
     load_coefficients(variant.blocks > 0 ? ring : &alone, self, first, 0, variant.blocks, MOST_COEFFICIENTS);
+    memset(parking.apart, 0, sizeof parking.apart);
     UNROLL for (int at = 0; at < DEPTH; at++) p.tile[at] =
         (struct flying_tile){.tag = tag_of(cluster_of(row->own)),
                              .of_strip = ring,
                              .species = first->species,
+                             .parked = parking.apart[at],
                              .apart = {splat(FAR_APART)},
                              .r2 = splat(FAR_APART * FAR_APART)};
     while (p.rows_begun <= rows + DEPTH) {

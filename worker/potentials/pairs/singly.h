@@ -11,10 +11,10 @@ static void widen(struct domain *domain, size_t i, size_t j, const vec force[3],
     union forces *narrow = domain->force;
     for (int c = 0; c < 3; c++) {
         const ufix added = to_fix(force[c])[lane];
-        narrow[i / CLUSTER].axis[c][i % CLUSTER] -= added;
-        narrow[j / CLUSTER].axis[c][j % CLUSTER] += added;
+        narrow[i / CLUSTER].axis[c][i % CLUSTER] += added;
+        narrow[j / CLUSTER].axis[c][j % CLUSTER] -= added;
     }
-    domain_add_wide(domain, i, j, (double[]){force[0][lane], force[1][lane], force[2][lane]});
+    domain_add_wide(domain, j, i, (double[]){force[0][lane], force[1][lane], force[2][lane]});
 }
 
 static void share(struct domain *domain, size_t i, size_t j, __int128 energy, const vec apart[3],

@@ -25,10 +25,12 @@ struct strip {
     uvec axis[3];
 };
 
-/* Which atom of its cluster each lane has on the strip's side. */
+/* Which atom of its cluster each lane has on the strip's side. Strip number STRIPS lies past them all. */
 INLINE ivec strip_atoms(int strip)
 {
-    return LANE_NUMBERS / 4 + strip * QUADS;
+    /* A load takes less time than a move from a scalar register. */
+    static const fix atom[] = {0, 1, 2, 3, CLUSTER};
+    return LANE_NUMBERS / 4 + atom[strip * QUADS];
 }
 
 /* Empty slots all lie half a turn away in y. These are moved in x too, so that two never meet. */
@@ -41,11 +43,11 @@ INLINE struct strip load_strip(const struct places *own, int strip)
     return atoms;
 }
 
-/* From the other cluster's atoms to the strip's, in quanta. */
+/* From the strip's atoms to the other cluster's, in quanta. */
 INLINE void separate(const struct strip *atoms, const struct places *other, vec apart[3])
 {
     UNROLL for (int c = 0; c < 3; c++) apart[c] =
-        to_real(atoms->axis[c] - in_every_quad(*(const quad *)other->axis[c]));
+        to_real(in_every_quad(*(const quad *)other->axis[c]) - atoms->axis[c]);
 }
 
 /* Beyond any cutoff. */
@@ -76,6 +78,18 @@ INLINE uvec to_own_lanes(uvec force, int strip)
 
 #define WHOLE(quad) QUAD_AT(4 * (quad), 0, 1, 2, 3)
 
+#if QUADS == 2
+/* Left to itself, gcc takes a slow shuffle for this blend. */
+INLINE uvec low_and_high(uvec low, uvec high)
+{
+#if X86_BITS == 256
+    return (uvec)_mm256_blend_epi32((__m256i)low, (__m256i)high, 0xf0);
+#else
+    return __builtin_shufflevector(low, high, WHOLE(0), WHOLE(3));
+#endif
+}
+#endif
+
 /* Adds `sign` times the sum of each vector's quads. Summing them here costs four operations more than keeping
  * them apart, and takes a third of the memory, which is what a pass waits for. */
 INLINE void add_forces(union forces *to, const uvec force[3], ufix sign)
@@ -86,7 +100,7 @@ INLINE void add_forces(union forces *to, const uvec force[3], ufix sign)
     to->part[0] += sign * (__builtin_shufflevector(xy, force[2], WHOLE(0), WHOLE(2), WHOLE(4), WHOLE(5)) +
                            __builtin_shufflevector(xy, force[2], WHOLE(1), WHOLE(3), WHOLE(6), WHOLE(7)));
 #elif QUADS == 2
-    to->part[0] += sign * (__builtin_shufflevector(force[0], force[1], WHOLE(0), WHOLE(3)) +
+    to->part[0] += sign * (low_and_high(force[0], force[1]) +
                            __builtin_shufflevector(force[0], force[1], WHOLE(1), WHOLE(2)));
     to->part[1] += sign * force[2];
 #else

@@ -7,13 +7,14 @@
 #include "common/memory.h"
 #include "worker/forces/search.h"
 
-enum { COPY_SLACK = 32 };
+enum { COPY_SLACK = 32, WORD = 64 };
 
-INLINE vec square_distances(const struct strip *atoms, const struct places *other)
+/* The squares of the distances, plus `offset`. */
+INLINE vec square_distances(const struct strip *atoms, const struct places *other, vec offset)
 {
     vec apart[3];
     separate(atoms, other, apart);
-    return vdot(apart, apart);
+    return vfma(apart[2], apart[2], vfma(apart[1], apart[1], vfma(apart[0], apart[0], offset)));
 }
 
 /* Reads and writes up to COPY_SLACK tags too many. */
@@ -33,10 +34,11 @@ static vec square_in_quanta(const struct domain *domain, double length)
 
 /* ---- Building ---- */
 
+/* The core alone suffices until the atoms move. */
 static void begin_slice(struct tile_list *list, size_t slice)
 {
     GROW(list->slice, list->slice_room, slice + 1);
-    list->slice[slice] = (struct slice){list->rows, list->tiles, -INFINITY};
+    list->slice[slice] = (struct slice){list->rows, list->tiles, 0};
     list->slices = slice;
 }
 
@@ -51,6 +53,7 @@ static void finish(struct tile_list *list)
     if (list->rows > list->slice[list->slices].first_row)
         begin_slice(list, list->slices + 1);
     GROW(list->listed, list->listed_room, list->tiles + LOOK_AHEAD);
+    memset(list->listed + list->tiles, 0, LOOK_AHEAD * sizeof *list->listed);
 }
 
 INLINE void append_row(struct tile_list *list, const struct places *place, size_t cluster, int strip,
@@ -61,17 +64,18 @@ INLINE void append_row(struct tile_list *list, const struct places *place, size_
     size_t in_core = 0, in_reach = 0;
     for (size_t n = 0; n < found.count; n++) {
         const size_t tag = tag_of(found.cluster[n]);
-        const vec r2 = square_distances(&atoms, TAGGED(place, tag));
+        const vec r2 = square_distances(&atoms, TAGGED(place, tag), -cutoff2);
         core[in_core] = fringe[in_reach - in_core] = (uint32_t)tag;
-        in_core += below(r2, cutoff2) != 0;
-        in_reach += below(r2, reach2) != 0;
+        in_core += negative(r2) != 0;
+        in_reach += below(r2, reach2 - cutoff2) != 0;
     }
     copy_tags(core + in_core, fringe, in_reach - in_core);
     list->row[list->rows++] =
         (struct row){.own = (uint32_t)tag_of(cluster) + 2 * (uint32_t)strip + ROW_BEGINS,
                      .first = (uint32_t)(list->tiles - list->slice[list->slices].first_tile),
                      .core = (uint32_t)in_core,
-                     .fringe = (uint32_t)(in_reach - in_core)};
+                     .fringe = (uint32_t)(in_reach - in_core),
+                     .tiles = (uint32_t)in_core};
     list->tiles += in_reach;
 }
 
@@ -102,7 +106,7 @@ static bool has_remote(const struct domain *domain, struct candidates found)
 
 void tile_lists_build(struct tile_lists *lists, struct domain *domain)
 {
-    const vec cutoff2 = square_in_quanta(domain, domain->cutoff),
+    const vec cutoff2 = square_in_quanta(domain, domain->cutoff * (1 + ROUNDING)),
               reach2 = square_in_quanta(domain, domain->reach);
     clear(&lists->interior);
     clear(&lists->border);
@@ -120,6 +124,7 @@ static void free_list(struct tile_list *list)
     free(list->row);
     free(list->listed);
     free(list->spare);
+    free(list->in_reach);
     free(list->slice);
 }
 
@@ -143,22 +148,64 @@ static double best_margin(const struct domain *domain, double each_step)
     return fmin((steps - 0.8) * each_step, domain->reach - domain->cutoff);
 }
 
-/* Moves the tiles that are in reach to the front of each fringe. */
+/* A bit for each of the tiles that is in reach. Looks at up to GROUP - 1 tags past them. */
+INLINE uint64_t find_in_reach(const struct strip *atoms, const struct places *place, const uint32_t *tags,
+                              size_t count, vec reach2)
+{
+    enum { GROUP = 4 };
+    uint64_t found = 0;
+    for (size_t n = (count + GROUP - 1) / GROUP * GROUP; n > 0; n -= GROUP) {
+        __builtin_prefetch(TAGGED(place, (size_t)tags[n + LOOK_AHEAD - WORD - GROUP]));
+        UNROLL for (size_t back = 1; back <= GROUP; back++)
+        {
+            const struct places *other = TAGGED(place, (size_t)tags[n - back]);
+            found = 2 * found + (negative(square_distances(atoms, other, -reach2)) != 0);
+        }
+    }
+    return count < WORD ? found & (((uint64_t)1 << count) - 1) : found;
+}
+
+INLINE void swap_tags(uint32_t *a, uint32_t *b)
+{
+    const uint32_t tag = *a;
+    *a = *b;
+    *b = tag;
+}
+
+/* Most of the chosen are at the front already, from the last pruning. Returns their number. */
+INLINE size_t move_to_front(uint32_t *tags, uint64_t chosen)
+{
+    const size_t count = (size_t)__builtin_popcountll(chosen);
+    uint64_t behind = chosen >> count % WORD << count % WORD, gaps = ~chosen;
+    for (; behind != 0 && gaps != 0; behind &= behind - 1, gaps &= gaps - 1)
+        swap_tags(&tags[__builtin_ctzll(behind)], &tags[__builtin_ctzll(gaps)]);
+    return count;
+}
+
+/* Moves the tiles that are in reach to the front of each fringe. All are tested first, since a branch on a
+ * fresh result would wait for it. */
 static void prune(struct tile_list *list, const struct slice *slice, const struct places *place, vec reach2)
 {
-    uint32_t *listed = list->listed + slice->first_tile, *old = list->spare;
-    for (struct row *row = list->row + slice->first_row, *end = list->row + slice[1].first_row; row < end;
-         row++) {
+    uint32_t *listed = list->listed + slice->first_tile;
+    struct row *begin = list->row + slice->first_row, *end = list->row + slice[1].first_row;
+    GROW(list->in_reach, list->in_reach_room, SLICE_ROWS + (slice[1].first_tile - slice->first_tile) / WORD);
+    uint64_t *word = list->in_reach;
+    for (const struct row *row = begin; row < end; row++) {
         const struct strip atoms = load_strip(&place[cluster_of(row->own)], strip_of(row->own));
-        const size_t count = row->fringe;
+        const uint32_t *fringe = listed + row->first + row->core;
+        for (size_t first = 0, count = row->fringe; first < count; first += WORD)
+            *word++ = find_in_reach(&atoms, place, fringe + first,
+                                    count - first < WORD ? count - first : WORD, reach2);
+    }
+    word = list->in_reach;
+    for (struct row *row = begin; row < end; row++) {
         uint32_t *fringe = listed + row->first + row->core;
         size_t kept = 0;
-        copy_tags(old, fringe, count);
-        for (size_t n = 0; n < count; n++) {
-            const size_t tag = old[n];
-            __builtin_prefetch(TAGGED(place, fringe[n + LOOK_AHEAD]));
-            fringe[kept] = fringe[count - 1 - n + kept] = (uint32_t)tag;
-            kept += below(square_distances(&atoms, TAGGED(place, tag)), reach2) != 0;
+        for (size_t first = 0, count = row->fringe; first < count; first += WORD) {
+            const size_t found = move_to_front(fringe + first, *word++);
+            for (size_t n = 0; first > 0 && n < found; n++)
+                swap_tags(&fringe[kept + n], &fringe[first + n]);
+            kept += found;
         }
         row->tiles = row->core + (uint32_t)kept;
     }

@@ -45,7 +45,7 @@ INLINE size_t listed_in(const struct row *row)
 /* A slice is a stretch of rows that takes some 20 us. */
 enum { SLICE_ROWS = 1024, SLICE_TILES = 8192 };
 
-/* Tags may be read this far past a slice's end. */
+/* There are valid tags this far past a slice's end. */
 enum { LOOK_AHEAD = 96 };
 
 struct slice {
@@ -57,9 +57,10 @@ struct tile_list {
     struct row *row;
     uint32_t *listed;    /* the tag of each tile's other cluster */
     uint32_t *spare;     /* for one row's fringe */
+    uint64_t *in_reach;  /* a bit for each tile in one slice's fringes */
     struct slice *slice; /* one more marks the end */
     size_t rows, tiles, slices;
-    size_t row_room, listed_room, spare_room, slice_room;
+    size_t row_room, listed_room, spare_room, in_reach_room, slice_room;
 };
 
 /* Only the border has tiles with other tasks' atoms. */
