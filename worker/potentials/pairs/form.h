@@ -12,9 +12,8 @@ struct coefficients {
 
 /* Tells a form about the pairs of one tile. */
 struct pairing {
-    const struct coefficients *of_strip;
-    const fix *species; /* of the other cluster */
-    int blocks;         /* 0 if there is only one species */
+    const vec *coefficient;
+    int blocks; /* 0 if there is only one species */
     vec constant[3];
     const void *table;
 };
@@ -35,17 +34,21 @@ INLINE struct term term_of(const struct pairing *pairing, vec key);
 
 INLINE vec coefficient(const struct pairing *pairing, int which)
 {
-    const vec(*block)[MOST_COEFFICIENTS] = pairing->of_strip->block;
-    if (pairing->blocks == 0)
-        return block[0][which];
-    const ivec species = (ivec)in_every_quad(*(const quad *)pairing->species);
+    return pairing->coefficient[which];
+}
+
+/* For a strip's tile with a cluster whose species are `others`. */
+INLINE vec pick_coefficient(const struct coefficients *of_strip, quad others, int blocks, int which)
+{
+    const vec(*block)[MOST_COEFFICIENTS] = of_strip->block;
+    const ivec species = (ivec)in_every_quad(others);
 #if LANES == 16
-    if (pairing->blocks == 2)
+    if (blocks == 2)
         return _mm512_permutex2var_ps(block[0][which], (__m512i)((species & 7) | (LANE_NUMBERS / 4 * 8)),
                                       block[1][which]);
 #endif
     vec value = pick_in_quads(block[0][which], species);
-    for (int b = 1; b < pairing->blocks; b++)
+    for (int b = 1; b < blocks; b++)
         value = choose(species >= 4 * b, pick_in_quads(block[b][which], species), value);
     return value;
 }
@@ -62,8 +65,6 @@ INLINE void load_coefficients(struct coefficients *out, const struct pair_potent
     }
     UNROLL for (int which = 0; which < count; which++)
     {
-        if (blocks == 0)
-            out->block[0][which] = splat(self->coefficient[which][0][0]);
         for (int b = 0; b < blocks; b++)
             out->block[b][which] = (vec)load_quads(&self->coefficient[which][0][4 * b], row, 1);
 #if LANES == 16
@@ -77,11 +78,17 @@ INLINE void load_coefficients(struct coefficients *out, const struct pair_potent
     }
 }
 
-INLINE struct pairing pairing_of(const struct pair_potential *self, const struct coefficients *of_strip,
-                                 int blocks)
+/* Those of the first species with itself. */
+INLINE void splat_coefficients(vec out[MOST_COEFFICIENTS], const struct pair_potential *self)
+{
+    UNROLL for (int which = 0; which < MOST_COEFFICIENTS; which++) out[which] =
+        splat(self->coefficient[which][0][0]);
+}
+
+INLINE struct pairing pairing_of(const struct pair_potential *self, const vec *coefficient, int blocks)
 {
     return (struct pairing){
-        .of_strip = of_strip,
+        .coefficient = coefficient,
         .blocks = blocks,
         .constant = {splat(self->constant[0]), splat(self->constant[1]), splat(self->constant[2])},
         .table = self->table};

@@ -31,5 +31,9 @@ void pair_potential_close(void *potential)
 void pair_potential_build(void *potential, struct domain *domain)
 {
     struct pair_potential *self = potential;
+    self->one_cutoff = true;
+    for (int i = 0; i < self->species_count; i++)
+        for (int j = 0; j <= i; j++)
+            self->one_cutoff &= self->coefficient[CUTOFF2][i][j] == self->coefficient[CUTOFF2][0][0];
     tile_lists_build(&self->lists, domain);
 }

@@ -17,7 +17,8 @@ struct pair_potential {
     real constant[3]; /* the same for all species */
     real narrow_size; /* what a term's size must stay below */
     int species_count;
-    void *table; /* the form's own; may be NULL */
+    bool one_cutoff; /* for all species, as of the last list build */
+    void *table;     /* the form's own; may be NULL */
     struct tile_lists lists;
 };
 

@@ -6,8 +6,6 @@
 #ifndef WORKER_POTENTIALS_PAIRS_PASS_H
 #define WORKER_POTENTIALS_PAIRS_PASS_H
 
-#include <string.h>
-
 #include "worker/potentials/pairs/singly.h"
 
 /* Tiles in flight, and the age at which each has its stage. One is loaded at age 0, and summed at DEPTH. A
@@ -22,9 +20,6 @@ enum { SQUARE_AGE = 1, KEY_AGE = 2, TERM_AGE = 3, DEPTH = 4 };
 enum { SQUARE_AGE = 0, KEY_AGE = 1, TERM_AGE = 2, DEPTH = 3 };
 #endif
 _Static_assert(SQUARE_AGE < KEY_AGE && KEY_AGE < TERM_AGE, "a turn does the later stages first");
-
-enum { RING = 8 };
-_Static_assert((int)TERM_AGE < RING, "a row keeps its coefficients until its last term");
 
 /* Compile-time constants that pick a copy of the loop. */
 struct variant {
@@ -56,16 +51,17 @@ INLINE __int128 energy_total(struct energy_sum sum)
 
 struct flying_tile {
     size_t tag; /* of the other cluster; in a row's first tile, the row's own */
-    const struct coefficients *of_strip;
-    const fix *species;
-    vec *parked;
+    struct parked_tile *parked;
     vec apart[3], r2, key, factor, size;
 };
 
-/* What a turn reads only once. */
+/* What waits in memory, since a turn reads it only once. */
 struct parking {
     struct strip atoms;
-    vec apart[DEPTH][3];
+    struct coefficients of_strip;
+    struct parked_tile {
+        vec apart[3], coefficient[MOST_COEFFICIENTS];
+    } tile[DEPTH];
 } ALIGNED;
 
 /* All of this is meant to live in registers. */
@@ -74,14 +70,13 @@ struct pipeline {
     const struct places *place;
     union forces *force;
     struct flying_tile tile[DEPTH];
+    struct parking *parking;
 
     /* Loading. Past the last row come empty ones, which push the others out. */
     const struct row *row;
     size_t rows, rows_begun;
     const uint32_t *other, *next, *stop;
-    struct parking *parking;
-
-    struct coefficients *ring, *of_strip; /* one for each row in flight, and the present row's */
+    bool one_cutoff;
 
     struct pairing pairing;
 
@@ -101,42 +96,55 @@ INLINE void fetch_ahead(const struct pipeline *p)
     __builtin_prefetch(TAGGED(p->force, tag));
 }
 
+INLINE int coefficients_used(struct variant variant)
+{
+    return variant.blocks == 0 ? 0 : variant.energy ? MOST_COEFFICIENTS : FORCE_COEFFICIENTS;
+}
+
+INLINE void pick_coefficients(const struct pipeline *p, vec *out, quad species, struct variant variant)
+{
+    const struct coefficients *of_strip = &p->parking->of_strip;
+    UNROLL for (int which = CUTOFF2 + 1; which < coefficients_used(variant); which++)
+    {
+        out[which] = pick_coefficient(of_strip, species, variant.blocks, which);
+    }
+    if (variant.blocks > 0 && UNLIKELY(!p->one_cutoff))
+        out[CUTOFF2] = pick_coefficient(of_strip, species, variant.blocks, CUTOFF2);
+}
+
 INLINE void load_tile(struct pipeline *p, struct flying_tile *tile, struct variant variant)
 {
+    struct parking *parking = p->parking;
+    const struct places *other;
     if (UNLIKELY(p->next == p->stop)) {
         const bool empty = p->rows_begun >= p->rows;
         const struct row *row = &p->row[empty ? 0 : p->rows_begun];
-        const struct places *own = &p->place[cluster_of(row->own)];
+        other = &p->place[cluster_of(row->own)];
         p->rows_begun++;
         p->next = p->other + row->first;
         p->stop = p->next + (empty ? 0 : row->tiles);
-        p->parking->atoms = load_strip(own, strip_of(row->own));
-        if (variant.blocks > 0) {
-            p->of_strip = &p->ring[p->rows_begun % RING];
-            load_coefficients(p->of_strip, p->self, own, strip_of(row->own), variant.blocks,
-                              variant.energy ? MOST_COEFFICIENTS : FORCE_COEFFICIENTS);
-        }
+        parking->atoms = load_strip(other, strip_of(row->own));
+        load_coefficients(&parking->of_strip, p->self, other, strip_of(row->own), variant.blocks,
+                          coefficients_used(variant));
         tile->tag = row->own;
-        tile->species = own->species;
-        separate(&p->parking->atoms, own, tile->apart);
+        separate(&parking->atoms, other, tile->apart);
         skip_pairs(tile->apart, counted_already(empty ? STRIPS : strip_of(row->own)));
     } else {
         fetch_ahead(p);
         tile->tag = *p->next++;
-        separate(&p->parking->atoms, TAGGED(p->place, tile->tag), tile->apart);
-        tile->species = TAGGED(p->place, tile->tag)->species;
+        other = TAGGED(p->place, tile->tag);
+        separate(&parking->atoms, other, tile->apart);
     }
-    PARK(p->parking->atoms);
-    tile->of_strip = p->of_strip;
+    UNROLL for (int c = 0; c < 3; c++) COMPUTE_HERE(tile->parked->apart[c] = tile->apart[c]);
+    pick_coefficients(p, tile->parked->coefficient, *(const quad *)other->species, variant);
+    PARK(*parking);
 }
 
 INLINE struct pairing pairing_for(const struct pipeline *p, const struct flying_tile *tile)
 {
     struct pairing pairing = p->pairing;
-    if (pairing.blocks > 0) {
-        pairing.of_strip = tile->of_strip;
-        pairing.species = tile->species;
-    }
+    if (pairing.blocks > 0)
+        pairing.coefficient = tile->parked->coefficient;
     return pairing;
 }
 
@@ -166,7 +174,7 @@ INLINE void sum_tile(struct pipeline *p, const struct flying_tile *tile)
     COMPUTE_HERE(p->largest_size = vmax(p->largest_size, tile->size));
     UNROLL for (int c = 0; c < 3; c++)
     {
-        force[c] = to_fix(tile->factor * tile->parked[c]);
+        force[c] = to_fix(tile->factor * tile->parked->apart[c]);
         COMPUTE_HERE(p->on_own[c] += force[c]);
     }
     add_forces(TAGGED(p->force, tag), force, 1);
@@ -177,10 +185,7 @@ INLINE void turn(struct pipeline *p, int at, struct variant variant)
 {
 #define AGED(age) (&p->tile[(at + DEPTH - (age)) % DEPTH])
     sum_tile(p, AGED(DEPTH));
-
     load_tile(p, AGED(0), variant);
-    UNROLL for (int c = 0; c < 3; c++) COMPUTE_HERE(AGED(0)->parked[c] = AGED(0)->apart[c]);
-    PARK(p->parking->apart[at]);
 
     struct flying_tile *tile = AGED(TERM_AGE);
     struct pairing pairing = pairing_for(p, tile);
@@ -205,7 +210,8 @@ INLINE size_t add_rows(const struct pair_potential *self, struct domain *domain,
 {
     const struct row *row = slice.row;
     const size_t rows = slice.count;
-    struct coefficients ring[RING], alone = {0};
+    vec alone[MOST_COEFFICIENTS];
+    splat_coefficients(alone, self);
     struct parking parking;
     struct pipeline p = {.self = self,
                          .place = domain->place,
@@ -214,21 +220,20 @@ INLINE size_t add_rows(const struct pair_potential *self, struct domain *domain,
                          .rows = rows,
                          .other = slice.other,
                          .parking = &parking,
-                         .ring = ring,
-                         .pairing = pairing_of(self, &alone, variant.blocks),
+                         .one_cutoff = self->one_cutoff,
+                         .pairing = pairing_of(self, alone, variant.blocks),
                          .own = row->own,
                          .rows_ended = (size_t)-1,
                          .wide_row = revisit};
-    const struct places *first = &p.place[cluster_of(row->own)];
-    load_coefficients(variant.blocks > 0 ? ring : &alone, self, first, 0, variant.blocks, MOST_COEFFICIENTS);
-    memset(parking.apart, 0, sizeof parking.apart);
-    UNROLL for (int at = 0; at < DEPTH; at++) p.tile[at] =
-        (struct flying_tile){.tag = tag_of(cluster_of(row->own)),
-                             .of_strip = ring,
-                             .species = first->species,
-                             .parked = parking.apart[at],
-                             .apart = {splat(FAR_APART)},
-                             .r2 = splat(FAR_APART * FAR_APART)};
+    UNROLL for (int at = 0; at < DEPTH; at++)
+    {
+        p.tile[at] = (struct flying_tile){.tag = tag_of(cluster_of(row->own)),
+                                          .parked = &parking.tile[at],
+                                          .apart = {splat(FAR_APART)},
+                                          .r2 = splat(FAR_APART * FAR_APART)};
+        parking.tile[at] = (struct parked_tile){0};
+        splat_coefficients(parking.tile[at].coefficient, self);
+    }
     while (p.rows_begun <= rows + DEPTH) {
         size_t turns = 0;
         do {

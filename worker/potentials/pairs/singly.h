@@ -39,14 +39,18 @@ static __attribute__((noinline)) void revisit_row(const struct pair_potential *s
     const struct strip atoms = load_strip(own, strip);
     struct coefficients of_strip = {0};
     load_coefficients(&of_strip, self, own, strip, blocks_of(self), MOST_COEFFICIENTS);
-    struct pairing pairing = pairing_of(self, &of_strip, blocks_of(self));
+    vec coefficient[MOST_COEFFICIENTS];
+    splat_coefficients(coefficient, self);
+    const struct pairing pairing = pairing_of(self, coefficient, blocks_of(self));
     for (size_t k = 0; k <= row->tiles; k++) {
         const size_t other = cluster_of(k == 0 ? row->own : others[row->first + k - 1]);
         vec apart[3];
         separate(&atoms, &place[other], apart);
         if (k == 0)
             skip_pairs(apart, counted_already(strip));
-        pairing.species = place[other].species;
+        for (int which = 0; pairing.blocks > 0 && which < MOST_COEFFICIENTS; which++)
+            coefficient[which] =
+                pick_coefficient(&of_strip, *(const quad *)place[other].species, pairing.blocks, which);
         const struct term term = term_of(&pairing, term_key(&pairing, vdot(apart, apart)));
         const unsigned wide = ~below(term.size, splat(self->narrow_size)) & ALL_LANES;
         unsigned lanes = wide;
