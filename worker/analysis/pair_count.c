@@ -157,15 +157,7 @@ static void sweep(const struct pair_kernel *kernel, struct pair_queue *queue, co
     }
 }
 
-static const struct pair_kernel *kernel_for(enum simd_level simd)
-{
-#ifdef __x86_64__
-    if (simd != SIMD_SCALAR)
-        return simd == SIMD_AVX512 ? &pair_kernel_avx512_double : &pair_kernel_avx2_double;
-#endif
-    (void)simd;
-    return &pair_kernel_scalar_double;
-}
+static const struct pair_kernel *const KERNELS[SIMD_COUNT] = SIMD_COPIES(pair_kernel);
 
 void count_pairs(const struct pair_census *census, struct points own, struct points ghosts,
                  enum simd_level simd)
@@ -178,7 +170,7 @@ void count_pairs(const struct pair_census *census, struct points own, struct poi
         for (int b = a; b < census->species_count; b++, first_bin += (size_t)census->bins)
             queue.first_bin[a << SPECIES_BITS | b] = queue.first_bin[b << SPECIES_BITS | a] = first_bin;
 
-    const struct pair_kernel *kernel = kernel_for(simd);
+    const struct pair_kernel *kernel = KERNELS[simd];
     struct grid grid = grid_around(census, (struct points[]){own, ghosts});
     struct sorted_points sorted_own = sort_points(&grid, own), sorted_ghosts = sort_points(&grid, ghosts);
     sweep(kernel, &queue, &grid, &sorted_own, &sorted_own);

@@ -89,4 +89,4 @@ static void enqueue(struct pair_queue *queue, const struct sorted_points *from, 
     queue->count = count;
 }
 
-const struct pair_kernel KERNEL(pair_kernel) = {enqueue, flush};
+const struct pair_kernel SIMD(pair_kernel) = {enqueue, flush};

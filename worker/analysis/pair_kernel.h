@@ -4,6 +4,7 @@
 
 #include "common/job.h"
 #include "worker/analysis/pair_count.h"
+#include "worker/simd/targets.h"
 
 enum { SPECIES_BITS = 5, WIDEST_LANES = 8, QUEUE_SIZE = 1024 };
 _Static_assert(MAX_SPECIES <= 1 << SPECIES_BITS, "two species ride in the low bits of a squared distance");
@@ -34,6 +35,6 @@ struct pair_kernel {
     void (*flush)(struct pair_queue *queue);
 };
 
-extern const struct pair_kernel pair_kernel_scalar_double, pair_kernel_avx2_double, pair_kernel_avx512_double;
+SIMD_DECLARE(const struct pair_kernel, pair_kernel);
 
 #endif

@@ -48,11 +48,6 @@ struct minimizer {
     double largest[VECTOR_COUNT], product[PRODUCT_COUNT];
 };
 
-static inline double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 /* Cuts off the part of each vector that would take its atom through a wall, or only that of atoms which rest
  * on one. */
 static void stop_at_walls(const struct box *box, struct atom_view atoms, vector3 *vectors, bool resting_only)
@@ -105,7 +100,7 @@ static bool survey(struct minimizer *minimizer, struct error *err)
     double square[VECTOR_COUNT] = {0};
     for (size_t i = 0; i < count; i++)
         UNROLL for (int v = 0; v < VECTOR_COUNT; v++) square[v] =
-            larger_size(square[v], dot(atoms[v][i], atoms[v][i]));
+            larger_size(square[v], dot3(atoms[v][i], atoms[v][i]));
     for (int v = 0; v < VECTOR_COUNT; v++)
         minimizer->largest[v] = sqrt(square[v]);
     if (!totals_largest(team, minimizer->largest, VECTOR_COUNT))
@@ -117,12 +112,12 @@ static bool survey(struct minimizer *minimizer, struct error *err)
         scale[p] = total_scale(minimizer->largest[factors[p][0]] * minimizer->largest[factors[p][1]]);
     for (size_t i = 0; i < count; i++)
         UNROLL for (int p = 0; p < PRODUCT_COUNT; p++) sums[p] +=
-            total_term(dot(atoms[factors[p][0]][i], atoms[factors[p][1]][i]), scale[p]);
+            total_term(dot3(atoms[factors[p][0]][i], atoms[factors[p][1]][i]), scale[p]);
     if (!totals_add(team, sums, PRODUCT_COUNT))
         return false;
     for (int p = 0; p < PRODUCT_COUNT; p++)
         minimizer->product[p] = total_value(sums[p], scale[p]) +
-                                dot(minimizer->box[factors[p][0]], minimizer->box[factors[p][1]]);
+                                dot3(minimizer->box[factors[p][0]], minimizer->box[factors[p][1]]);
     return true;
 }
 
@@ -152,7 +147,7 @@ static inline double turn(double direction[3], double line_force[3], const doubl
         direction[axis] = force[axis] + memory * direction[axis];
         line_force[axis] = force[axis];
     }
-    return dot(direction, direction);
+    return dot3(direction, direction);
 }
 
 static bool begin_line(struct minimizer *minimizer, double *move)

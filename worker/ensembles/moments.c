@@ -83,7 +83,7 @@ static void add_block(struct moments *moments, size_t first, size_t end)
     }
 }
 
-void KERNEL(moments)(struct moments *moments)
+void SIMD(moments)(struct moments *moments)
 {
     const size_t count = moments->atoms.count;
     memset(moments->sums, 0, sizeof moments->sums);

@@ -3,8 +3,8 @@
 #define WORKER_ENSEMBLES_MOMENTS_H
 
 #include "common/atoms.h"
-#include "common/simd_level.h"
 #include "worker/ensembles/groups.h"
+#include "worker/simd/targets.h"
 
 /* The tensor is xx yy zz xy xz yz. */
 enum { MOMENT_COUNT, MOMENT_MASS, MOMENT_MOMENTUM, MOMENT_TENSOR = MOMENT_MOMENTUM + 3, MOMENTS = 11 };
@@ -24,16 +24,6 @@ struct moments {
 
 typedef void moments_kernel(struct moments *moments);
 
-moments_kernel moments_scalar_double, moments_avx2_double, moments_avx512_double;
-
-static inline moments_kernel *moments_for(enum simd_level simd)
-{
-#ifdef __x86_64__
-    if (simd != SIMD_SCALAR)
-        return simd == SIMD_AVX512 ? moments_avx512_double : moments_avx2_double;
-#endif
-    (void)simd;
-    return moments_scalar_double;
-}
+SIMD_DECLARE(moments_kernel, moments);
 
 #endif

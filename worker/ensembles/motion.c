@@ -6,6 +6,8 @@
 #include "worker/potentials/shares.h"
 #include "worker/totals.h"
 
+static moments_kernel *const KERNELS[SIMD_COUNT] = SIMD_COPIES(moments);
+
 /* A power of 16, so that it seldom changes. */
 static double scale_for_speeds(double fastest)
 {
@@ -20,7 +22,7 @@ static bool sum_moments(const struct system *system, struct moments *moments)
     do {
         int64_t fastest; /* doubles that are not negative are ordered as their bits are */
         moments->per_speed = *system->speed_scale;
-        moments_for(system->setup->simd)(moments);
+        KERNELS[system->setup->simd](moments);
         memcpy(&fastest, &moments->fastest, sizeof fastest);
         if (!team_reduce(system->setup->team, (struct reduction){&fastest, 1, moments->sums, MOMENTS}))
             return false;

@@ -59,7 +59,7 @@ INLINE void direction(uvec bits, vec *cosine, vec *sine)
     *sine = 2 * s * c;
 }
 
-void KERNEL(noise)(struct random_stream stream, struct noise_batch *batch)
+void SIMD(noise)(struct random_stream stream, struct noise_batch *batch)
 {
     uint32_t counter[4];
     random_counter(&stream, counter);

@@ -3,7 +3,7 @@
 #define WORKER_ENSEMBLES_NOISE_H
 
 #include "common/random.h"
-#include "common/simd_level.h"
+#include "worker/simd/targets.h"
 
 enum { NOISE_BATCH = 64 };
 
@@ -15,16 +15,12 @@ struct noise_batch {
 /* An atom's numbers come from the block that `stream` would draw next if it were that atom's. */
 typedef void noise_kernel(struct random_stream stream, struct noise_batch *batch);
 
-noise_kernel noise_scalar, noise_avx2, noise_avx512;
+SIMD_DECLARE(noise_kernel, noise);
 
 static inline noise_kernel *noise_for(enum simd_level simd)
 {
-#ifdef __x86_64__
-    if (simd != SIMD_SCALAR)
-        return simd == SIMD_AVX512 ? noise_avx512 : noise_avx2;
-#endif
-    (void)simd;
-    return noise_scalar;
+    static noise_kernel *const copies[SIMD_COUNT] = SIMD_COPIES(noise);
+    return copies[simd];
 }
 
 #endif

@@ -17,15 +17,8 @@ static const struct mover *const MOVERS[][SIMD_COUNT][2] = {
     [ARRANGE_TILES] = KERNEL_COPIES(tile_mover),
 };
 
-/* The search has no copies in double precision. */
-extern const struct search_kind search_scalar, search_avx2, search_avx512;
-static const struct search_kind *const SEARCHES[SIMD_COUNT] = {
-    &search_scalar,
-#ifdef __x86_64__
-    &search_avx2,
-    &search_avx512,
-#endif
-};
+SIMD_DECLARE(const struct search_kind, search);
+static const struct search_kind *const SEARCHES[SIMD_COUNT] = SIMD_COPIES(search);
 
 static bool open_potential(struct patch *patch, struct error *err)
 {

@@ -16,7 +16,7 @@ struct rim {
     uint32_t cluster, copies;
 };
 
-struct plan {
+struct halo_plan {
     struct patch *patch;
     struct brick own;
     double reach[3];
@@ -60,7 +60,7 @@ static inline struct brick span_of(const struct frame *frame, const struct bound
     return span;
 }
 
-static void find_rims(struct plan *plan)
+static void find_rims(struct halo_plan *plan)
 {
     struct patch *patch = plan->patch;
     struct halo *halo = &patch->halo;
@@ -94,7 +94,7 @@ static bool is_needed(const struct patch *patch, int to, const image3 image)
     return leading != 0 ? leading > 0 : to < self;
 }
 
-static void add_batch(struct plan *plan, const struct brick *wanted, const image3 image)
+static void add_batch(struct halo_plan *plan, const struct brick *wanted, const image3 image)
 {
     struct halo *halo = &plan->patch->halo;
     struct brick home;
@@ -130,7 +130,7 @@ static bool too_many(struct patch *patch, double clusters)
     return patch->failed;
 }
 
-static void choose_copies(struct plan *plan, struct halo_link *link)
+static void choose_copies(struct halo_plan *plan, struct halo_link *link)
 {
     struct patch *patch = plan->patch;
     struct brick wanted = brick_of(patch, link->task);
@@ -214,7 +214,7 @@ bool halo_plan(struct patch *patch)
 {
     struct halo *halo = &patch->halo;
     struct team *team = patch->setup->team;
-    struct plan plan = {.patch = patch, .own = brick_of(patch, team_self(team))};
+    struct halo_plan plan = {.patch = patch, .own = brick_of(patch, team_self(team))};
     for (int axis = 0; axis < 3; axis++)
         plan.reach[axis] = patch->domain.reach / patch->frame.height[axis];
     list_links(patch);

@@ -267,4 +267,4 @@ static void close_search(struct search *search)
     free(search);
 }
 
-const struct search_kind KERNEL(search) = {open_search, close_search, index_clusters, find_near};
+const struct search_kind SIMD(search) = {open_search, close_search, index_clusters, find_near};

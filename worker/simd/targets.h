@@ -7,28 +7,32 @@
 #define SIMD_JOIN_(name, target, precision) name##_##target##precision
 #define SIMD_JOIN(name, target, precision) SIMD_JOIN_(name, target, precision)
 
-/* The symbol of this copy, in a file of kernel_sources: lj_avx2 or lj_avx2_double. A file of simd_sources
- * has only the first kind. */
+/* The symbol of this copy: search_avx2 in a file of simd_sources, and lj_avx2 or lj_avx2_double in one of
+ * kernel_sources. */
+#define SIMD(name) SIMD_JOIN(name, SIMD_TARGET, )
 #ifdef DOUBLE
 #define KERNEL(name) SIMD_JOIN(name, SIMD_TARGET, _double)
 #else
-#define KERNEL(name) SIMD_JOIN(name, SIMD_TARGET, )
+#define KERNEL(name) SIMD(name)
 #endif
 
-/* KERNEL_DECLARE(const struct kind, lj); declares every copy of an object, and KERNEL_COPIES(lj) initialises
- * an array of pointers to them, indexed [enum simd_level][enum precision]. */
 /* clang-format off */
 #ifdef __x86_64__
-#define KERNEL_DECLARE(type, name) \
-    extern type name##_scalar, name##_scalar_double, name##_avx2, name##_avx2_double, name##_avx512, \
-        name##_avx512_double
-#define KERNEL_COPIES(name) \
-    {{&name##_scalar, &name##_scalar_double}, {&name##_avx2, &name##_avx2_double}, \
-     {&name##_avx512, &name##_avx512_double}}
+#define EACH_TARGET(f, name) f(name, scalar), f(name, avx2), f(name, avx512)
 #else
-#define KERNEL_DECLARE(type, name) extern type name##_scalar, name##_scalar_double
-#define KERNEL_COPIES(name) {{&name##_scalar, &name##_scalar_double}}
+#define EACH_TARGET(f, name) f(name, scalar)
 #endif
+#define ONE_NAME(name, target) name##_##target
+#define BOTH_NAMES(name, target) name##_##target, name##_##target##_double
+#define BOTH_ADDRESSES(name, target) {&name##_##target, &name##_##target##_double}
+
+/* SIMD_DECLARE(const struct kind, search); declares every copy of an object, and SIMD_COPIES(search)
+ * initialises an array of pointers to them, indexed [enum simd_level]. A kernel's array also has
+ * [enum precision]. */
+#define SIMD_DECLARE(type, name) extern type EACH_TARGET(ONE_NAME, name)
+#define SIMD_COPIES(name) {EACH_TARGET(&ONE_NAME, name)}
+#define KERNEL_DECLARE(type, name) extern type EACH_TARGET(BOTH_NAMES, name)
+#define KERNEL_COPIES(name) {EACH_TARGET(BOTH_ADDRESSES, name)}
 /* clang-format on */
 
 #endif

@@ -25,13 +25,7 @@ __attribute__((constructor)) static void list_lanes_in_sets(void)
                 lanes_in_set[set][count++] = (uint8_t)lane;
 }
 
-static const struct sphere_kernel *const kernels[SIMD_COUNT] = {
-    &sphere_kernel_scalar,
-#ifdef __x86_64__
-    &sphere_kernel_avx2,
-    &sphere_kernel_avx512,
-#endif
-};
+static const struct sphere_kernel *const kernels[SIMD_COUNT] = SIMD_COPIES(sphere_kernel);
 
 static void make_room(struct domain *domain, size_t slots)
 {

@@ -6,7 +6,7 @@
 #define WORKER_SPHERES_DOMAIN_H
 
 #include "common/report.h"
-#include "common/simd_level.h"
+#include "worker/simd/targets.h"
 #include "worker/spheres/calendar.h"
 #include "worker/spheres/grid.h"
 #include "worker/spheres/rules.h"
@@ -125,7 +125,7 @@ struct sphere_kernel {
     void (*unlink)(struct domain *domain, int slot);
 };
 
-extern const struct sphere_kernel sphere_kernel_scalar, sphere_kernel_avx2, sphere_kernel_avx512;
+SIMD_DECLARE(const struct sphere_kernel, sphere_kernel);
 
 /* With no spheres. The caller sets `rules` and `tuning`, adds spheres, and calls domain_start. */
 void domain_open(struct domain *domain, enum simd_level simd, size_t expected, size_t cargo_size);

@@ -341,4 +341,4 @@ static void unlink_sphere(struct domain *d, int i)
     d->list_length[i] = 0;
 }
 
-const struct sphere_kernel KERNEL(sphere_kernel) = {index_all, plan_all, run, place, plan_one, unlink_sphere};
+const struct sphere_kernel SIMD(sphere_kernel) = {index_all, plan_all, run, place, plan_one, unlink_sphere};
