@@ -199,36 +199,3 @@ bool potential_read(struct loader *load)
     }
     return node_find(node, "file") != NULL ? read_file(load, node) : read_formula(load, node);
 }
-
-/* Forces are summed in quanta that follow from the deepest well, so a far shallower one loses its digits.
- * Gives such a species, or -1. */
-static int faint_species(const struct job *job)
-{
-    const double faint = 1e-3;
-    const struct columns *parameters = &job->potential.parameters;
-    const double *depth = columns_data(parameters, strcmp(job->potential.type, "lj") == 0 ? "epsilon" : "d0");
-    int count = job->species_count;
-    double deepest = 0;
-    for (int k = 0; depth != NULL && k < count * count; k++)
-        deepest = fmax(deepest, depth[k]);
-    for (int s = 0; depth != NULL && s < count; s++)
-        if (job->species[s].count > 0 && depth[s * count + s] > 0 && depth[s * count + s] < faint * deepest)
-            return s;
-    return -1;
-}
-
-void precision_choose(struct loader *load)
-{
-    struct job *job = load->job;
-    if (job->precision == PRECISION_DOUBLE || node_given(load->root, "precision") != NULL)
-        return;
-    int species = faint_species(job);
-    /* A parent that had such a species in mixed precision asked for that. */
-    if (species < 0 || (is_branch(load) && faint_species(&load->parent) >= 0))
-        return;
-    job->precision = PRECISION_DOUBLE;
-    add_note(load,
-             "Forces are in double precision, since the %s of %s is under a thousandth of the largest; "
-             "`precision: mixed` is faster, but coarse for that species.",
-             has_type(load, "lj") ? "epsilon" : "d0", job->species[species].name);
-}

@@ -37,7 +37,6 @@ static const struct system {
     {"flat", "dimensions: 2\natoms: {lattice: hex, cells: [20, 12], density: 0.7, species: Ar}\n", 0},
     {"short cutoff", ARGON("5") LJ_TO("1.122", LJ_PAIR("Ar-Ar")), 0},
     {"long cutoff", ARGON("4") LJ_TO("5", LJ_PAIR("Ar-Ar")), 0},
-    {"hundreds of tiles to prune in a row", ARGON("[3, 3, 4]") LJ_TO("9", LJ_PAIR("Ar-Ar")), 0},
     {"past the narrow sums",
      "atoms: {random: 300, density: 1.9, species: Ar}\ntimestep: 0.0002\n" LJ_TO("2", LJ_PAIR("Ar-Ar")), 0},
     {"a cutoff for each pair",

@@ -333,12 +333,14 @@ static const struct {
     {HALVES B_WITH("0.0009") "precision: mixed", PRECISION_MIXED},
     {"atoms: {lattice: sc, cells: 6, constant: 1, species: A}\nspecies: {B: {}}\n" B_WITH("0.0009"),
      PRECISION_MIXED},
+    {HALVES LJ_OF(LJ_PAIR("A-A") ", B-B: {sigma: 1, epsilon: 1, cutoff: 7}"), PRECISION_MIXED},
+    {HALVES LJ_OF(LJ_PAIR("A-A") ", B-B: {sigma: 1, epsilon: 1, cutoff: 7.1}"), PRECISION_DOUBLE},
     {HALVES "potential: {type: morse, cutoff: 2.5, pairs: {" MORSE_PAIR("A-A", "1") MORSE_PAIR("A-B", "1")
          MORSE_PAIR("B-B", "0.0009") "}}",
      PRECISION_DOUBLE},
 };
 
-START_TEST(a_faint_species_gets_double_precision_and_a_note)
+START_TEST(a_faint_force_gets_double_precision_and_a_note)
 {
     struct input input = load_run_file(precisions[_i].changes);
     ck_assert_int_eq(input.job.precision, precisions[_i].precision);
@@ -361,5 +363,5 @@ SUITE(sample)
     tcase_add_loop_test(tests, a_doubtful_name_gives_the_right_species, 0, COUNT_OF(guesses));
     tcase_add_test(tests, first_velocities_have_the_temperature_and_no_momentum);
     tcase_add_loop_test(tests, hard_spheres_fill_their_packing_without_overlap, 0, 3);
-    tcase_add_loop_test(tests, a_faint_species_gets_double_precision_and_a_note, 0, COUNT_OF(precisions));
+    tcase_add_loop_test(tests, a_faint_force_gets_double_precision_and_a_note, 0, COUNT_OF(precisions));
 }

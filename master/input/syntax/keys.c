@@ -270,7 +270,7 @@ static const struct key run_keys[] = {
      .otherwise = "required, unless a checkpoint gives it"},
     {"precision", WORD("mixed", "double"),
      "The arithmetic of the forces. Positions are always double. Left out, it is double if a species' "
-     "epsilon or d0 is under a thousandth of the largest.",
+     "epsilon or d0 is under a thousandth of the largest, or a cutoff is past 7 sigma.",
      .fallback = "mixed"},
     {"temperature", &not_negative, "Draws the first velocities.",
      .otherwise = "the file's velocities, else none"},
