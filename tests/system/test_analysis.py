@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from harness import argon, read_csv
+from harness import argon, assert_same_results, read_csv
 from harness.series import average, block_error
 
 PAIRS = {"A-A": {"epsilon": 1, "sigma": 1}, "B-B": {"epsilon": 0.5, "sigma": 0.88}}
@@ -17,6 +17,7 @@ CASES = {
     "past-half-the-box": {},
     "npt": {"stages": [BATH | {"type": "npt", "pressure": 1, "pressure_tau": 1}]},
     "tilted": {"atoms": {"file": "tilted.xyz"}},
+    "deformed": {"atoms": {"file": "tilted.xyz"}, "stages": [BATH | {"deform": {"x": 0.1, "z": -0.03}}]},
     "walls": {"boundary": ["periodic", "wall", "periodic"]},
     "2-d": {"dimensions": 2, "atoms": {"lattice": "hex", "cells": [8, 5], "density": 0.7, "species": MIXTURE}},
 }
@@ -76,13 +77,22 @@ def test_the_msd_is_that_of_the_frames(sampled):
     run, *_ = sampled
     table, frames = read_csv(run / "msd.csv"), run.trajectory
     species = frames[0]["species"]
-    moved = np.array([frame["pos"] - frames[0]["pos"] for frame in frames])
+    open_box = np.zeros(3)
+    moved = np.array([(fractions(frame, open_box) - fractions(frames[0], open_box)) @ frame.cell for frame in frames])
     moved -= np.average(moved, axis=1, weights=[MASSES[name] for name in species])[:, None]
     squares = (moved**2).sum(axis=2)
     assert table["time"] == pytest.approx(0.5 * np.arange(7)) and table["msd"][-1] > 1
     assert table["msd"] == pytest.approx(squares.mean(axis=1), rel=1e-6)
     for name in MASSES:
         assert table[f"msd_{name}"] == pytest.approx(squares[:, species == name].mean(axis=1), rel=1e-6)
+
+
+def test_a_crystal_that_only_follows_its_box_has_not_moved(steadmd):
+    pull = {"type": "nve", "steps": 40, "deform": {"x": 0.25}}
+    job = argon(3, temperature=0, precision="double", stages=[pull], output={"msd": {"every": 10}})
+    alone, shared = (steadmd.run(job, "--tasks", tasks) for tasks in (1, 3))
+    assert read_csv(alone / "msd.csv")["msd"] == pytest.approx(np.zeros(5), abs=1e-12)
+    assert_same_results(alone, shared)
 
 
 def test_the_profile_is_that_of_the_frames(sampled):

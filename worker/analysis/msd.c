@@ -1,11 +1,13 @@
-/* Mean square displacements since the stage began, less the motion of the whole system's centre of mass. */
+/* Mean square displacements since the stage began, less the motion of the whole system's centre of mass.
+ * Each origin is carried along as the box stretches, so an atom that only follows the box has not moved. */
 #include <stdlib.h>
 
 #include "common/memory.h"
 #include "worker/analysis/analysis.h"
+#include "worker/ensembles/strain.h"
 #include "worker/totals.h"
 
-#define COLUMN_ORIGIN "msd_origin" /* F64 x 3, the unwrapped position at the start of the stage */
+#define COLUMN_ORIGIN "msd_origin" /* F64 x 3, an unwrapped position in the stage's first box */
 
 /* A species' sums are the three parts of the displacement, and then these. */
 enum { SQUARES = 3, SUM_COUNT };
@@ -14,6 +16,12 @@ enum { SQUARES = 3, SUM_COUNT };
 static int64_t *origin_step(struct state *state)
 {
     return columns_values(&state->stage_values, "msd_origin_step", TYPE_I64, 1);
+}
+
+/* Keeps the bits where the box has not changed. */
+static double scale_about(double x, double centre, double factor)
+{
+    return factor == 1 ? x : centre + (x - centre) * factor;
 }
 
 void analysis_begin_stage(const struct engine_setup *setup, struct columns *atoms, const struct columns *now)
@@ -29,21 +37,26 @@ void analysis_begin_stage(const struct engine_setup *setup, struct columns *atom
     vector3 *origin = columns_ensure(atoms, COLUMN_ORIGIN, TYPE_F64, 3);
     struct atom_view view = atoms_view(now);
     REQUIRE(view.count == atoms->rows);
-    for (size_t i = 0; i < view.count; i++)
+    const struct stretch stretch = strain_so_far(setup->state);
+    for (size_t i = 0; i < view.count; i++) {
         box_unwrap(&setup->state->box, view.position[i], view.image[i], origin[i]);
+        for (int axis = 0; axis < 3; axis++)
+            origin[i][axis] = scale_about(origin[i][axis], stretch.centre[axis], 1 / stretch.factor[axis]);
+    }
 }
 
 /* Returns the largest part of any displacement. */
-static double find_displacements(const struct box *box, const struct columns *atoms, vector3 *moved)
+static double find_displacements(const struct state *state, const struct columns *atoms, vector3 *moved)
 {
     struct atom_view view = atoms_view(atoms);
     vector3 *origin = columns_data(atoms, COLUMN_ORIGIN);
+    const struct stretch stretch = strain_so_far(state);
     double largest = 0;
     REQUIRE(origin != NULL || view.count == 0);
     for (size_t i = 0; i < view.count; i++) {
-        box_unwrap(box, view.position[i], view.image[i], moved[i]);
+        box_unwrap(&state->box, view.position[i], view.image[i], moved[i]);
         for (int axis = 0; axis < 3; axis++) {
-            moved[i][axis] -= origin[i][axis];
+            moved[i][axis] -= scale_about(origin[i][axis], stretch.centre[axis], stretch.factor[axis]);
             largest = larger_size(largest, moved[i][axis]);
         }
     }
@@ -55,7 +68,7 @@ static bool sum_displacements(const struct engine_setup *setup, const struct col
 {
     struct atom_view view = atoms_view(atoms);
     vector3 *moved = reallocate(NULL, view.count, sizeof *moved);
-    double largest = find_displacements(&setup->state->box, atoms, moved);
+    double largest = find_displacements(setup->state, atoms, moved);
     bool ok = totals_largest(setup->team, &largest, 1);
 
     double scale = total_scale(largest), square_scale = total_scale(3 * largest * largest);

@@ -8,9 +8,11 @@ static const double MOST_STRETCHED = 1000;
 /* When the forces fail in a box that has lost this much of its volume, the box is blamed. */
 static const double SUSPECT_VOLUME = 0.7;
 
+static const char FIRST_LENGTHS[] = "first_lengths";
+
 static double *first_lengths(const struct system *system)
 {
-    return stage_values(system, "first_lengths", 3);
+    return stage_values(system, FIRST_LENGTHS, 3);
 }
 
 void strain_begin(const struct system *system)
@@ -19,6 +21,16 @@ void strain_begin(const struct system *system)
     for (int axis = 0; axis < 3; axis++)
         if (first[axis] == 0)
             first[axis] = system->state->box.cell[axis][axis];
+}
+
+struct stretch strain_so_far(const struct state *state)
+{
+    const double *first = columns_data(&state->stage_values, FIRST_LENGTHS);
+    struct stretch stretch;
+    box_from_fraction(&state->box, (double[3]){0.5, 0.5, 0.5}, stretch.centre);
+    for (int axis = 0; axis < 3; axis++)
+        stretch.factor[axis] = first != NULL ? state->box.cell[axis][axis] / first[axis] : 1;
+    return stretch;
 }
 
 static double relative_volume(const struct system *system, const struct box *box)

@@ -6,6 +6,14 @@
 
 /* At every open: remembers the stage's first box. */
 void strain_begin(const struct system *system);
+
+struct stretch {
+    double centre[3], factor[3];
+};
+
+/* Since the stage began. The factors are 1 in a box that has not changed. */
+struct stretch strain_so_far(const struct state *state);
+
 /* Carries the atoms along. Fails, on every task, if the box has collapsed or grown without bound. */
 bool strain_stretch(const struct system *system, const double factor[3], struct error *err);
 /* Gives the deformed axes their lengths at the end of the present step. */
