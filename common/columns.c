@@ -30,14 +30,19 @@ void columns_free(struct columns *set)
     set->count = 0;
 }
 
+void columns_set_capacity(struct columns *set, size_t capacity)
+{
+    REQUIRE(capacity >= set->rows);
+    set->capacity = capacity;
+    for (struct column *column = set->column; column < set->column + set->count; column++)
+        column->data = reallocate(column->data, capacity, column_row_size(column));
+}
+
 void columns_resize(struct columns *set, size_t rows)
 {
-    if (rows > set->capacity) {
-        size_t roomy = set->capacity + set->capacity / 4;
-        set->capacity = rows > roomy ? rows : roomy;
-        for (struct column *column = set->column; column < set->column + set->count; column++)
-            column->data = reallocate(column->data, set->capacity, column_row_size(column));
-    }
+    size_t roomy = set->capacity + set->capacity / 4;
+    if (rows > set->capacity)
+        columns_set_capacity(set, rows > roomy ? rows : roomy);
     set->rows = rows;
 }
 
@@ -179,6 +184,16 @@ void columns_select(struct columns *set, const uint32_t *rows, size_t count)
         column->data = selected;
     }
     set->rows = set->capacity = count;
+}
+
+void columns_thin(struct columns *set, const uint32_t *rows, size_t count)
+{
+    size_t stay = 0;
+    while (stay < count && rows[stay] == stay)
+        stay++;
+    for (int c = 0; c < set->count; c++)
+        gather(row_at(&set->column[c], stay), &set->column[c], rows + stay, count - stay);
+    set->rows = count;
 }
 
 void columns_encode(const struct columns *set, size_t first, size_t count, struct bytes *out)

@@ -30,6 +30,8 @@ size_t column_row_size(const struct column *column);
 void columns_free(struct columns *set);
 /* New rows are not set. May move every column's data; shrinking keeps the memory. */
 void columns_resize(struct columns *set, size_t rows);
+/* Makes room ahead of time, or gives it back. May move every column's data. */
+void columns_set_capacity(struct columns *set, size_t capacity);
 /* The column's data; it is added, zeroed, if missing. Adding one moves no other's data. */
 void *columns_ensure(struct columns *set, const char *name, enum value_type type, size_t width);
 /* The same in a set of one row: `count` values under a name. */
@@ -50,6 +52,8 @@ struct columns columns_slice(const struct columns *set, size_t first, size_t cou
 void columns_append(struct columns *to, const struct columns *from, const uint32_t *rows, size_t count);
 /* Keeps the listed rows, in the order of the list. */
 void columns_select(struct columns *set, const uint32_t *rows, size_t count);
+/* The same for a list that ascends. It works in place, and keeps the memory. */
+void columns_thin(struct columns *set, const uint32_t *rows, size_t count);
 
 /* A block is a range of rows with the names and types of its columns. */
 void columns_encode(const struct columns *set, size_t first, size_t count, struct bytes *out);

@@ -29,8 +29,7 @@ void piece_reserve(struct piece *piece, const struct columns *model)
     if (piece->atoms.capacity > 0)
         return;
     columns_conform(&piece->atoms, model);
-    columns_resize(&piece->atoms, model->rows + model->rows / 8);
-    piece->atoms.rows = 0;
+    columns_set_capacity(&piece->atoms, model->rows + model->rows / 8);
 }
 
 struct piece *shelf_find(const struct shelf *shelf, int64_t snapshot, int task)

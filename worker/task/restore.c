@@ -90,14 +90,21 @@ static bool read_from_snapshot(struct worker *worker, struct columns *atoms)
     return ok;
 }
 
+static bool read_atoms(struct worker *worker, struct columns *atoms)
+{
+    /* Room for a fair share, since columns that grow bit by bit are copied and get no huge pages. */
+    size_t share = (size_t)(worker->job.atom_count / worker->assignment.layout.tasks);
+    columns_set_capacity(atoms, share + share / 8);
+    return worker->assignment.snapshot == FROM_DISK ? read_from_disk(worker, atoms)
+                                                    : read_from_snapshot(worker, atoms);
+}
+
 bool restore_atoms(struct worker *worker, struct columns *atoms)
 {
     const struct assignment *assignment = &worker->assignment;
     shelf_keep_only(&worker->shelf, assignment->snapshot, assignment->spared);
     columns_copy(atoms, &assignment->shape);
-    bool ok = (worker->job.stages != NULL || fetch_job(worker)) &&
-              (assignment->snapshot == FROM_DISK ? read_from_disk(worker, atoms)
-                                                 : read_from_snapshot(worker, atoms));
+    bool ok = (worker->job.stages != NULL || fetch_job(worker)) && read_atoms(worker, atoms);
     bytes_free(&worker->fetched);
     return ok && (worker->team == NULL ||
                   team_deal_by_position(worker->team, atoms, &assignment->layout, &worker->state->box));

@@ -74,7 +74,7 @@ bool team_deal(struct team *team, struct columns *atoms, const int32_t *owner)
             send_rows(team, to, atoms, hands.order + hands.first[to], hands.first[to + 1] - hands.first[to]);
     size_t kept = hands.first[self + 1] - hands.first[self];
     if (kept < atoms->rows)
-        columns_select(atoms, hands.order + hands.first[self], kept);
+        columns_thin(atoms, hands.order + hands.first[self], kept);
     for (int from = 0; ok && from < tasks; from++)
         if (senders.sums[self * words + from / BITS] >> from % BITS & 1)
             ok = receive_rows(team, from, atoms);
@@ -97,5 +97,6 @@ bool team_deal_by_position(struct team *team, struct columns *atoms, const struc
     }
     bool ok = team_deal(team, atoms, owner);
     free(owner);
+    columns_set_capacity(atoms, atoms->rows);
     return ok;
 }
