@@ -75,6 +75,20 @@ START_TEST(powers_and_their_neighbours_convert_as_in_libc)
 }
 END_TEST
 
+/* A product of doubles takes these for ties, though most lie a little to one side. */
+START_TEST(decimal_halves_round_as_in_libc)
+{
+    unsigned short seed[3] = {7, 8, 9};
+    for (int i = 0; i < 20000; i++) {
+        char text[40];
+        uint64_t kept = 1 + draw(seed) % (uint64_t)pow(10, 1 + i % 14);
+        int digits = snprintf(text, sizeof text, "%" PRIu64, kept);
+        (void)snprintf(text + digits, sizeof text - (size_t)digits, "5e-%d", (int)(draw(seed) % 25));
+        expect_as_libc(strtod(text, NULL), digits);
+    }
+}
+END_TEST
+
 START_TEST(random_digits_read_as_in_libc)
 {
     unsigned short seed[3] = {4, 5, 6};
@@ -160,6 +174,7 @@ SUITE(decimal)
 {
     tcase_add_test(tests, random_doubles_convert_as_in_libc);
     tcase_add_test(tests, powers_and_their_neighbours_convert_as_in_libc);
+    tcase_add_test(tests, decimal_halves_round_as_in_libc);
     tcase_add_test(tests, random_digits_read_as_in_libc);
     tcase_add_test(tests, integers_print_and_read_back);
     tcase_add_loop_test(tests, only_decimal_numbers_are_read, 0, COUNT_OF(spellings));
