@@ -15,7 +15,7 @@ from .row import SECONDS, Reading, Row, Trial
 from .sitting import Bench
 from .systems import LJ, LJ_MILLION
 
-FRAMES = 5
+FRAMES = 10
 # Hot, so that the numbers have all their digits.
 STATE = LJ_MILLION.staged(steps=20).writing(trajectory={"every": 20, "format": "dump"})
 
@@ -47,15 +47,19 @@ def framed(bench: Bench, kind: str) -> Case:
 
 
 def frame(kind: str) -> Trial:
-    """The master writes beside the step loop, so this is from the file's birth to its last change, steps included."""
+    """The master writes beside the step loop, so this is from the file's birth to its last change, less the same
+    steps without frames. The faster of two such runs is taken off, so that noise counts against steadmd."""
     def take(bench: Bench) -> Reading:
-        case, folder = framed(bench, kind), bench.empty_folder()
+        case = framed(bench, kind)
+        steps_seconds = min(bench.run(case.but(output=LJ_MILLION.job["output"]), 1, False).loop_seconds
+                            for _ in range(2))
+        folder = bench.empty_folder()
         call(bench.run_command(case, folder, ["--tasks", 1]), folder)
         born, changed = map(float, call(["stat", "-c", "%.9W %.9Y", f"job.out/trajectory.{kind}"], folder,
                                         variables={"LC_ALL": "C"}).output.split())
         if born == 0:
             raise BenchError("this file system does not record when a file was made; set TMPDIR")
-        return Reading("steadmd", (changed - born) / (case.steps + 1))
+        return Reading("steadmd", (changed - born - steps_seconds) / case.steps)
     return take
 
 
