@@ -1,9 +1,9 @@
 # Each folder lists its own files in a build.am.
 
-# The same bytes need every operation rounded as written. gcc 12's vectoriser drops (double)(float)x.
+# The same bytes need every operation rounded as written. Vectorisers have dropped (double)(float)x.
 exact_arithmetic = -ffp-contract=off -fno-tree-vectorize -fno-math-errno
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(COMMON_CFLAGS) $(MASTER_CFLAGS) $(PVM_CFLAGS)
-AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) $(exact_arithmetic)
+AM_CFLAGS = -std=c23 -Wall -Wextra $(WERROR) $(exact_arithmetic)
 
 # The user's flags come later on the command line, so those that would undo this are taken out of them.
 inexact_flags = -ffast-math -funsafe-math-optimizations -fassociative-math -freciprocal-math -ffinite-math-only \
@@ -26,6 +26,9 @@ system_tests =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
+
+# $(call embed,NAME,FILE) prints the initialiser of a name and that file's text.
+embed = printf '{"%s", (const char *)(const unsigned char[]){\n\#embed "%s" suffix(,)\n0}},\n' $1 "$2"
 
 include common/build.am
 include master/build.am

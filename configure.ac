@@ -14,11 +14,18 @@ m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing (Debian: pkgco
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing (Debian: pkgconf)])])
 
+AC_MSG_CHECKING([whether $CC is GCC 16, Clang 22 or later])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#if __GNUC__ < 16 && __clang_major__ < 22
+#error too old
+#endif]])], [AC_MSG_RESULT([yes])],
+  [AC_MSG_RESULT([no])
+   AC_MSG_ERROR([steadmd is C23, and needs GCC 16 or Clang 22; name one with CC= (Debian 12: clang-22)])])
+
 dnl The machine
 
 AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([steadmd runs on Linux only])])
 AC_C_BIGENDIAN([AC_MSG_ERROR([steadmd needs a little-endian processor])], [:])
-AC_CHECK_TYPE([__int128], [], [AC_MSG_ERROR([steadmd needs a 64-bit processor, and gcc or clang])])
+AC_CHECK_TYPE([__int128], [], [AC_MSG_ERROR([steadmd needs a 64-bit processor])])
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 
 dnl Libraries. All that are missing are named at once.

@@ -14,7 +14,7 @@ bool box_is_tilted(const struct box *box)
 
 double box_height(const struct box *box, int axis)
 {
-    const double(*cell)[3] = box->cell;
+    const double (*cell)[3] = box->cell;
     /* The face's normal, scaled so that its part along the axis is 1. */
     double y = axis == 0 ? -cell[1][0] / cell[1][1] : axis == 1;
     double z = axis == 2 ? 1 : -((axis == 0) * cell[2][0] + y * cell[2][1]) / cell[2][2];

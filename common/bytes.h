@@ -2,11 +2,10 @@
 #ifndef COMMON_BYTES_H
 #define COMMON_BYTES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are copied to the wire as they are");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are copied to the wire as they are");
 
 /* A growing buffer. All zeros is an empty one; setting `size` to 0 empties it and keeps the memory. */
 struct bytes {

@@ -1,5 +1,6 @@
 #include "common/columns.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -225,7 +226,7 @@ bool columns_peek(struct columns *block, struct reader *in)
             return false;
         *column = (struct column){.type = type, .width = width};
         memcpy(column->name, name, strlen(name) + 1);
-        if (__builtin_mul_overflow(block->rows, column_row_size(column), &size))
+        if (ckd_mul(&size, block->rows, column_row_size(column)))
             return false;
         column->data = (void *)get_span(in, size);
     }

@@ -2,7 +2,6 @@
 #ifndef COMMON_ERROR_H
 #define COMMON_ERROR_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
@@ -21,7 +20,7 @@ bool error_at(struct error *err, const char *path, size_t line, const char *form
 bool error_system(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 
 /* For what no caller can mend: no memory, or a broken invariant. Exits with STATUS_FAILED. */
-_Noreturn void fatal(const char *format, ...) PRINTF_LIKE(1);
+[[noreturn]] void fatal(const char *format, ...) PRINTF_LIKE(1);
 /* If set, hears the message before the process ends. */
 extern void (*fatal_listener)(const char *text);
 

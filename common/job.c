@@ -7,8 +7,8 @@
 
 #include "common/memory.h"
 
-_Static_assert(sizeof(int) == 4 && sizeof(enum stage_type) == 4 && sizeof(bool) == 1,
-               "fields are copied to the wire as they are");
+static_assert(sizeof(int) == 4 && sizeof(enum stage_type) == 4 && sizeof(bool) == 1,
+              "fields are copied to the wire as they are");
 
 enum field_kind { FIELD_NUMBERS, FIELD_TEXT, FIELD_FLAGS };
 

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@ enum { CACHE_LINE = 64, LARGE_BLOCK = 3 << 20 };
 static size_t total_bytes(size_t count, size_t size)
 {
     size_t bytes = 0;
-    if (__builtin_mul_overflow(count, size, &bytes))
+    if (ckd_mul(&bytes, count, size))
         fatal("out of memory: cannot hold %zu items of %zu bytes", count, size);
     return bytes > 0 ? bytes : 1;
 }

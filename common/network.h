@@ -3,7 +3,6 @@
 #define COMMON_NETWORK_H
 
 #include <netinet/in.h>
-#include <stdbool.h>
 
 static inline bool is_loopback(struct in_addr address)
 {

@@ -35,7 +35,7 @@ static inline uint32_t word_at(const uint8_t *at)
 
 /* For a word or a vector of them. */
 #define FOLDED(word) ((word) << 1 ^ -((word) >> 31))
-#define UNFOLDED(word) ((word) >> 1 ^ -((word)&1))
+#define UNFOLDED(word) ((word) >> 1 ^ -((word) & 1))
 
 /* One word of each row, which are `size` apart, into four planes. */
 static void split_words(const uint8_t *from, size_t size, size_t rows, bool folds, uint8_t *planes)

@@ -2,8 +2,6 @@
 #ifndef COMMON_SIMD_LEVEL_H
 #define COMMON_SIMD_LEVEL_H
 
-#include <stdbool.h>
-
 /* SIMD_SCALAR is the architecture's baseline: SSE2, or NEON. */
 enum simd_level { SIMD_SCALAR, SIMD_AVX2, SIMD_AVX512, SIMD_COUNT };
 

@@ -20,7 +20,7 @@
 
 /* Notices that go to handlers, which libpvm runs wherever it reads, even inside a blocked send. */
 enum { NOTICE_ROUTE = TAG_DAEMON_WANTED + 1, NOTICE_PEER_ENDED, NOTICE_NEEDED_GONE };
-_Static_assert((int)NOTICE_NEEDED_GONE < (int)FIRST_MACHINE_TAG, "the notices need tags of their own");
+static_assert((int)NOTICE_NEEDED_GONE < (int)FIRST_MACHINE_TAG, "the notices need tags of their own");
 
 enum { SOCKET_BUFFER_BYTES = 1 << 20, ORPHANED_AFTER_MS = 3500 };
 /* Counted in ticks, so that time spent suspended counts as one. */

@@ -21,7 +21,7 @@ static const double LEAVING_SECONDS = 3;
 
 enum { LONGEST_LINE = 8192 };
 
-static _Noreturn void become_keeper(char **command, bool is_local, int socket, pid_t master)
+[[noreturn]] static void become_keeper(char **command, bool is_local, int socket, pid_t master)
 {
     /* Either keeps Ctrl-C away. A session also keeps ssh from prompting, but Linux may schedule it as a group
      * of its own, which would undo `nice` for the workers. */

@@ -3,7 +3,6 @@
 #define MASTER_CONTROL_FIELDS_H
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <string.h>
 
 static inline bool has_number(const json_t *object, const char *key)

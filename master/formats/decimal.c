@@ -18,7 +18,7 @@ enum {
     SAFE_DIGITS = 15,
 };
 
-#define FOUR_POWERS(first) (first), (first)*5, (first)*25, (first)*125
+#define FOUR_POWERS(first) (first), (first) * 5, (first) * 25, (first) * 125
 static const uint64_t five_to[MOST_FIVES + 1] = {
     FOUR_POWERS(1ULL),
     FOUR_POWERS(625ULL),

@@ -3,7 +3,6 @@
 #ifndef MASTER_FORMATS_DECIMAL_H
 #define MASTER_FORMATS_DECIMAL_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

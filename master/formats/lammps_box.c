@@ -42,7 +42,7 @@ static void enclose(struct box *box, const vector3 *position, size_t count)
 /* Takes whole periodic edges `base` off a later edge. */
 static void reduce_tilt(struct lammps_box *out, int edge, int base)
 {
-    double(*cell)[3] = out->box.cell;
+    double (*cell)[3] = out->box.cell;
     if (out->box.boundary[base] != BOUNDARY_PERIODIC)
         return;
     double ratio = cell[edge][base] / cell[base][base];

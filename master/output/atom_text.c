@@ -77,7 +77,7 @@ static char *print_value(char *at, const struct field *field, size_t index, int 
 
 bool text_put_atoms(struct result_file *file, const struct atom_table *table, struct error *err)
 {
-    _Static_assert((int)NAME_SIZE < (int)DECIMAL_ROOM, "a name takes no more room than a number");
+    static_assert((int)NAME_SIZE < (int)DECIMAL_ROOM, "a name takes no more room than a number");
     struct species_text species[MAX_SPECIES] = {0};
     for (int s = 0; s < table->job->species_count; s++) {
         memcpy(species[s].name, table->job->species[s].name, NAME_SIZE);

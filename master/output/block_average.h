@@ -3,7 +3,6 @@
 #ifndef MASTER_OUTPUT_BLOCK_AVERAGE_H
 #define MASTER_OUTPUT_BLOCK_AVERAGE_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Level k is about the means of blocks of 2^k values. Stored in checkpoints as three F64 values. */

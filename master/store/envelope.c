@@ -9,7 +9,7 @@
 #include "common/packing.h"
 #include "common/protocol.h"
 
-static const char magic[8] = "steadmd\n";
+[[gnu::nonstring]] static const char magic[8] = "steadmd\n";
 
 enum { CRC_SIZE = 4 };
 

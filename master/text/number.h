@@ -3,7 +3,6 @@
 #define MASTER_TEXT_NUMBER_H
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 /* False unless all of the text is one number within the bounds. */

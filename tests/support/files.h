@@ -2,7 +2,6 @@
 #ifndef TESTS_SUPPORT_FILES_H
 #define TESTS_SUPPORT_FILES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* A path in a folder of this test's own, where nothing is yet. */

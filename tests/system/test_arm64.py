@@ -14,11 +14,12 @@ from test_builds import JOBS
 TRIPLET = "aarch64-linux-gnu"
 ROOT = Path(os.environ.get("STEADMD_ARM64_ROOT", "/"))
 LIBRARIES = ROOT / "usr/lib" / TRIPLET
+COMPILER = ["clang-22", f"--target={TRIPLET}", f"--sysroot={ROOT}"]
 pytestmark = [
     pytest.mark.long,
-    pytest.mark.skipif(not (shutil.which(f"{TRIPLET}-gcc") and shutil.which("qemu-aarch64")
+    pytest.mark.skipif(not (shutil.which(COMPILER[0]) and shutil.which("ld.lld-22") and shutil.which("qemu-aarch64")
                             and (LIBRARIES / "libpvm3.so").exists()),
-                       reason="needs gcc-aarch64-linux-gnu, qemu-user, and arm64 libraries in STEADMD_ARM64_ROOT"),
+                       reason="needs clang-22, lld-22, qemu-user, and arm64 libraries in STEADMD_ARM64_ROOT"),
 ]
 
 # The programs start copies of themselves. Each is told that it is its launcher, so that the kernel need not
@@ -40,10 +41,10 @@ def arm64(tmp_path_factory):
     def call(*command, **how):
         subprocess.run(command, cwd=build, check=True, text=True, **how)
 
-    call(f"{TRIPLET}-gcc", "-xc", "-c", "-o", "as_launcher.o", "-", input=AS_LAUNCHER)
+    call(*COMPILER, "-xc", "-c", "-o", "as_launcher.o", "-", input=AS_LAUNCHER)
     call(SOURCE / "configure", "--quiet", f"--host={TRIPLET}", "--enable-werror", "CFLAGS=-O2",
-         f"CPPFLAGS=--sysroot={ROOT} -idirafter /usr/include", f"LIBS={build}/as_launcher.o",
-         f"LDFLAGS=--sysroot={ROOT} -Wl,--wrap=own_program", f"PKG_CONFIG_LIBDIR={LIBRARIES}/pkgconfig",
+         f"CC={' '.join(COMPILER)}", "CPPFLAGS=-idirafter /usr/include", f"LIBS={build}/as_launcher.o",
+         "LDFLAGS=-fuse-ld=lld -Wl,--wrap=own_program", f"PKG_CONFIG_LIBDIR={LIBRARIES}/pkgconfig",
          env=os.environ | {"PKG_CONFIG_SYSROOT_DIR": str(ROOT)})
     call("make", "--silent")
     for name in ("steadmd", "steadmd-worker"):

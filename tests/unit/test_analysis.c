@@ -107,6 +107,7 @@ static void sample_everywhere(struct world *world)
 static void world_free(struct world *world)
 {
     columns_free(&world->atoms);
+    columns_free(&world->state.stage_values);
     bytes_free(&world->payload);
 }
 
@@ -143,7 +144,7 @@ START_TEST(rdf_counts_every_pair_and_image_once)
         for (shift[1] = -most[1]; shift[1] <= most[1]; shift[1]++)
             for (shift[2] = -most[2]; shift[2] <= most[2]; shift[2]++)
                 count_with_shift(&world, shift, twice);
-    int64_t(*counts)[BINS] = (void *)world.payload.data;
+    int64_t (*counts)[BINS] = (void *)world.payload.data;
     for (int pair = 0; pair < PAIRS; pair++)
         for (int bin = 0; bin < BINS; bin++)
             ck_assert_int_eq(2 * counts[pair][bin], twice[pair][bin]);
@@ -212,7 +213,7 @@ START_TEST(a_profile_sees_no_heat_in_a_flow)
     }
     world.sampler = analysis_profile;
     sample_everywhere(&world);
-    double(*got)[PROFILE_COUNTS + SPECIES] = (void *)world.payload.data;
+    double (*got)[PROFILE_COUNTS + SPECIES] = (void *)world.payload.data;
     for (int bin = 0; bin < BINS; bin++) {
         ck_assert_mem_eq(got[bin] + PROFILE_COUNTS, want[bin], sizeof want[bin]);
         ck_assert_double_eq_tol(got[bin][PROFILE_HEAT], 0, 1e-9);

@@ -7,7 +7,7 @@
 #include "worker/simd/targets.h"
 
 enum { SPECIES_BITS = 5, WIDEST_LANES = 8, QUEUE_SIZE = 1024 };
-_Static_assert(MAX_SPECIES <= 1 << SPECIES_BITS, "two species ride in the low bits of a squared distance");
+static_assert(MAX_SPECIES <= 1 << SPECIES_BITS, "two species ride in the low bits of a squared distance");
 
 /* In order of cell. The arrays have WIDEST_LANES spare elements at the end. */
 struct sorted_points {

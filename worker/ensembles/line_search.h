@@ -2,8 +2,6 @@
 #ifndef WORKER_ENSEMBLES_LINE_SEARCH_H
 #define WORKER_ENSEMBLES_LINE_SEARCH_H
 
-#include <stdbool.h>
-
 /* Stored in checkpoints as F64 values: append only. */
 struct line_search {
     double first_slope;

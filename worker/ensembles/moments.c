@@ -19,7 +19,7 @@ enum { BLOCK = 1024 };
         index(6, axis), index(7, axis)
 #endif
 #define IN_FIRST_TWO(lane, axis) ((3 * (lane) + (axis)) % (2 * LANES))
-#define IN_LAST(lane, axis) (3 * (lane) + (axis) < 2 * LANES ? (lane) : 3 * (lane) + (axis)-LANES)
+#define IN_LAST(lane, axis) (3 * (lane) + (axis) < 2 * LANES ? (lane) : 3 * (lane) + (axis) - LANES)
 /* One component of the rows that fill three vectors. */
 #define COMPONENT(rows, axis)                                                                             \
     __builtin_shufflevector(__builtin_shufflevector((rows)[0], (rows)[1], EACH_LANE(IN_FIRST_TWO, axis)), \

@@ -71,7 +71,7 @@ static bool export_atoms(struct engine *engine, unsigned view, struct columns *o
     if (!with_shares)
         return true;
     double *energy = view & VIEW_ENERGY ? columns_ensure(out, COLUMN_ENERGY, TYPE_F64, 1) : NULL;
-    double(*stress)[6] = view & VIEW_STRESS ? columns_ensure(out, COLUMN_STRESS, TYPE_F64, 6) : NULL;
+    double (*stress)[6] = view & VIEW_STRESS ? columns_ensure(out, COLUMN_STRESS, TYPE_F64, 6) : NULL;
     return dynamics_read_shares(engine->dynamics, energy, stress, err);
 }
 

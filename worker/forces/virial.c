@@ -99,7 +99,7 @@ bool KERNEL(virial)(const struct patch *patch, unsigned __int128 sum[6])
         for (int c = 0; c < 3; c++)
             edge[e][c] = (double)patch->frame.edge[e][c];
     for (size_t first = 0; first < clusters; first += BLOCK)
-        if (!add_block(patch, (const double(*)[3])edge, first,
+        if (!add_block(patch, (const double (*)[3])edge, first,
                        first + BLOCK < clusters ? first + BLOCK : clusters, sum))
             return false;
     return true;

@@ -81,7 +81,7 @@ static bool read_line(int input, char line[LINE_SIZE])
     }
 }
 
-static _Noreturn void become_daemon(char **command, int output, pid_t keeper)
+[[noreturn]] static void become_daemon(char **command, int output, pid_t keeper)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);

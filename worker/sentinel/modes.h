@@ -5,10 +5,10 @@
 
 #include "common/machine.h"
 
-_Noreturn void be_keeper(char **arguments);
-_Noreturn void be_errand(char **arguments);
-_Noreturn void be_sentinel(char **arguments);
-_Noreturn void be_task(char **arguments);
+[[noreturn]] void be_keeper(char **arguments);
+[[noreturn]] void be_errand(char **arguments);
+[[noreturn]] void be_sentinel(char **arguments);
+[[noreturn]] void be_task(char **arguments);
 
 int number_argument(const char *text);
 /* For a process that PVM has spawned. It ends with its daemon, and with the task that it serves. Gives its

@@ -225,7 +225,7 @@ static void obey(struct letter *letter)
     }
 }
 
-static _Noreturn void give_up(int ticket, const char *why)
+[[noreturn]] static void give_up(int ticket, const char *why)
 {
     struct bytes letter = {0};
     put_i32(&letter, ticket);

@@ -22,7 +22,7 @@ INLINE void transpose(uvec m[4])
 /* Quad q of the result is the row at offset at[q * stride]. */
 INLINE uvec load_quads(const void *rows, const int32_t *at, int stride)
 {
-#define ROW(q) ROW_AT(rows, at[(q)*stride])
+#define ROW(q) ROW_AT(rows, at[(q) * stride])
 #if LANES == 4
     return ROW(0);
 #elif X86_BITS == 256
@@ -40,7 +40,7 @@ INLINE uvec load_quads(const void *rows, const int32_t *at, int stride)
 INLINE void add_quads(void *rows, const int32_t *at, int stride, uvec v, int sign)
 {
 #define ADD(q) \
-    ROW_AT(rows, at[(q)*stride]) += (ufix)sign * __builtin_shufflevector(v, v, QUAD_AT(4 * (q), 0, 1, 2, 3))
+    ROW_AT(rows, at[(q) * stride]) += (ufix)sign * __builtin_shufflevector(v, v, QUAD_AT(4 * (q), 0, 1, 2, 3))
     ADD(0);
 #if LANES > 4
     ADD(1);
@@ -83,7 +83,7 @@ INLINE void load_two_rows(uvec first[4], uvec second[4], const void *rows, const
 #if X86_BITS == 256
 /* For each mask of lanes, their numbers side by side, one in each byte. */
 #define PACK_STEP(mask, lane) \
-    ((uint64_t)((mask) >> (lane)&1) * (lane) << 8 * __builtin_popcount((mask) & ((1 << (lane)) - 1)))
+    ((uint64_t)((mask) >> (lane) & 1) * (lane) << 8 * __builtin_popcount((mask) & ((1 << (lane)) - 1)))
 #define PACK_1(m)                                                                             \
     PACK_STEP(m, 1) | PACK_STEP(m, 2) | PACK_STEP(m, 3) | PACK_STEP(m, 4) | PACK_STEP(m, 5) | \
         PACK_STEP(m, 6) | PACK_STEP(m, 7)
@@ -139,7 +139,7 @@ INLINE void pack_reals(real *out, vec a, unsigned keep)
 #if X86_BITS == 256
 /* For each mask of lanes, a byte for each lane: how many are set before it, or -1 if it is not set itself. */
 #define UNPACK_STEP(mask, lane) \
-    ((uint64_t)((mask) >> (lane)&1 ? __builtin_popcount((mask) & ((1 << (lane)) - 1)) : 0xff) << 8 * (lane))
+    ((uint64_t)((mask) >> (lane) & 1 ? __builtin_popcount((mask) & ((1 << (lane)) - 1)) : 0xff) << 8 * (lane))
 #define UNPACK_1(m)                                                                                     \
     UNPACK_STEP(m, 0) | UNPACK_STEP(m, 1) | UNPACK_STEP(m, 2) | UNPACK_STEP(m, 3) | UNPACK_STEP(m, 4) | \
         UNPACK_STEP(m, 5) | UNPACK_STEP(m, 6) | UNPACK_STEP(m, 7)

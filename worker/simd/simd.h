@@ -6,7 +6,6 @@
 #ifndef WORKER_SIMD_SIMD_H
 #define WORKER_SIMD_SIMD_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "worker/simd/targets.h"

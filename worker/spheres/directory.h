@@ -9,7 +9,7 @@ struct directory {
     struct listing {
         uint32_t id; /* 0 where it is empty */
         int32_t slot;
-    } * listing;
+    } *listing;
     size_t count, room;
 };
 

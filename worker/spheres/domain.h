@@ -34,13 +34,13 @@ struct tuning {
 
 /* A rough copy of a sphere, for the filter. */
 struct shadow {
-    _Alignas(32) uint32_t x[3];
+    alignas(32) uint32_t x[3];
     uint32_t clock;
     float v[3], radius;
 };
 
 struct sphere_plan {
-    _Alignas(32) uint32_t centre[3]; /* of the shell that the sphere stays in; it decides the cell */
+    alignas(32) uint32_t centre[3]; /* of the shell that the sphere stays in; it decides the cell */
     int32_t partner;
     int64_t due;   /* nothing happens to the sphere before this, unless another sphere plans it */
     int64_t limit; /* the same, leaving `partner` out */
@@ -68,7 +68,7 @@ struct window_log {
     struct move {
         uint32_t centre[3];
         int32_t slot;
-    } * moves; /* the new shells of own spheres */
+    } *moves; /* the new shells of own spheres */
     size_t move_count, move_room;
 };
 

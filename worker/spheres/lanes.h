@@ -4,7 +4,6 @@
 #define WORKER_SPHERES_LANES_H
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -21,14 +20,14 @@
 /* Both give the second value if either is NaN. */
 #define LESSER(a, b)                               \
     __extension__({                                \
-        __auto_type lesser_a = (a);                \
-        __auto_type lesser_b = (b);                \
+        auto lesser_a = (a);                       \
+        auto lesser_b = (b);                       \
         lesser_a < lesser_b ? lesser_a : lesser_b; \
     })
 #define GREATER(a, b)                                  \
     __extension__({                                    \
-        __auto_type greater_a = (a);                   \
-        __auto_type greater_b = (b);                   \
+        auto greater_a = (a);                          \
+        auto greater_b = (b);                          \
         greater_a > greater_b ? greater_a : greater_b; \
     })
 

@@ -25,7 +25,7 @@
 
 /* As it was just after its last collision. */
 struct sphere {
-    _Alignas(32) double x[3];
+    alignas(32) double x[3];
     int64_t t;
     double v[3];
     uint32_t id;

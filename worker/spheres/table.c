@@ -21,7 +21,7 @@ static size_t *mapping_of(void *table)
 
 void *table_grow(void *old, size_t count, size_t size)
 {
-    static _Thread_local size_t made;
+    static thread_local size_t made;
     size_t length = count * size + HEAD;
     size_t offset = old != NULL ? offset_of(old) : OFFSET_STEP * (1 + made++ * 7 % OFFSETS);
     if (old != NULL && *mapping_of(old) >= length)

@@ -6,6 +6,6 @@
 #include "worker/team/board.h"
 
 /* The process has joined PVM, and has greeted the master over a direct route. */
-_Noreturn void task_serve(int master, struct board *board, int slot, enum simd_level simd);
+[[noreturn]] void task_serve(int master, struct board *board, int slot, enum simd_level simd);
 
 #endif

@@ -11,9 +11,9 @@
 enum { BOARD_SLOTS = MAX_MEMBERS };
 
 struct slot {
-    _Alignas(128) atomic_bool asleep; /* so whoever writes to it rings its bell */
-    atomic_bool wants_room;           /* so whoever reads from it does */
-    _Alignas(128) _Atomic int32_t pid;
+    alignas(128) atomic_bool asleep; /* so whoever writes to it rings its bell */
+    atomic_bool wants_room;          /* so whoever reads from it does */
+    alignas(128) _Atomic int32_t pid;
     _Atomic int32_t epoch, waits_for; /* a member, WAITS_FOR_NOBODY or WAITS_FOR_MASTER */
     atomic_bool sending;              /* to that member */
     _Atomic int64_t step, progress;

@@ -16,7 +16,7 @@ struct fragment_head {
 struct parcel {
     struct parcel *next;
     size_t size, capacity;
-    _Alignas(64) uint8_t data[];
+    alignas(64) uint8_t data[];
 };
 
 struct parcel_queue {

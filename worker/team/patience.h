@@ -3,8 +3,6 @@
 #ifndef WORKER_TEAM_PATIENCE_H
 #define WORKER_TEAM_PATIENCE_H
 
-#include <stdbool.h>
-
 struct waits {
     double seconds, spun; /* the second is a part of the first */
 };

@@ -10,10 +10,10 @@
 enum { RING_BYTES = 4 << 20 };
 
 struct ring {
-    _Alignas(128) _Atomic uint64_t written;
+    alignas(128) _Atomic uint64_t written;
     uint64_t recent_largest;
-    _Alignas(128) _Atomic uint64_t read;
-    _Alignas(128) uint8_t data[RING_BYTES];
+    alignas(128) _Atomic uint64_t read;
+    alignas(128) uint8_t data[RING_BYTES];
 };
 
 /* Appends a record made of two parts. False if there is no room now. */

@@ -111,7 +111,7 @@ static bool has_volume(double cell[3][3])
 
 bool draft_orient(struct draft *draft)
 {
-    double(*cell)[3] = draft->out.box.cell;
+    double (*cell)[3] = draft->out.box.cell;
     bool supplied[3];
     for (int edge = 0; edge < 3; edge++) {
         supplied[edge] = is_zero(cell[edge]);

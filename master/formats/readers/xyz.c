@@ -140,7 +140,7 @@ static void split_comment(char *line, struct comment *comment)
 static bool read_lattice(struct draft *draft, char *text)
 {
     struct lines *in = &draft->in;
-    double(*cell)[3] = draft->out.box.cell;
+    double (*cell)[3] = draft->out.box.cell;
     in->rest = text;
     size_t count = lines_count_words(in);
     if (count != 9 && count != 3)

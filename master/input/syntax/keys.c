@@ -160,10 +160,7 @@ static const struct key potential_keys[] = {
     {0},
 };
 
-#define EVERY(steps)                                                                  \
-    {                                                                                 \
-        "every", &step_count, "Steps between them; 0 for never.", .fallback = (steps) \
-    }
+#define EVERY(steps) {"every", &step_count, "Steps between them; 0 for never.", .fallback = (steps)}
 
 static const struct key thermo_keys[] = {
     {"every", &step_count, "Steps between rows; 0 for only the first and each stage's last.",

@@ -3,7 +3,6 @@
 #ifndef MASTER_INPUT_SYNTAX_KEYS_H
 #define MASTER_INPUT_SYNTAX_KEYS_H
 
-#include <stdbool.h>
 #include <stdio.h>
 
 #include "master/input/syntax/document.h"

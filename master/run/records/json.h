@@ -3,7 +3,6 @@
 #define MASTER_RUN_JSON_H
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 

@@ -78,10 +78,10 @@ static json_t *describe_task(const struct run *run, const struct task *task)
 
 static json_t *describe_host(const struct coordinator *c, int number)
 {
-    static const char *const states[] = {
-        [HOST_IDLE] = "idle",         [HOST_STARTING] = "starting", [HOST_UP] = "up",
-        [HOST_DRAINING] = "draining", [HOST_DRAINED] = "drained",   [HOST_LOST] = "lost",
-        [HOST_BANNED] = "excluded"};
+    static const char *const states[] = {[HOST_IDLE] = "idle",       [HOST_STARTING] = "starting",
+                                         [HOST_UP] = "up",           [HOST_DRAINING] = "draining",
+                                         [HOST_DRAINED] = "drained", [HOST_LOST] = "lost",
+                                         [HOST_BANNED] = "excluded"};
     const struct hostName *host = &c->tables.hosts[number];
     bool connected = c->lives[number].connected;
     json_t *out = json_object();

@@ -95,7 +95,7 @@ static bool read_cell(const struct folder_file *file, int64_t start, const doubl
     } in;
     if (!folder_read(file, start + COUNT_BYTES, &in, sizeof in))
         return false;
-    double(*cell)[3] = box->cell;
+    double (*cell)[3] = box->cell;
     cell[0][0] = in.a;
     cell[1][0] = in.b * in.cos_gamma;
     cell[1][1] = sqrt(in.b * in.b - cell[1][0] * cell[1][0]);

@@ -2,8 +2,6 @@
 #ifndef MASTER_VIEW_TERMINAL_WATCH_H
 #define MASTER_VIEW_TERMINAL_WATCH_H
 
-#include <stdbool.h>
-
 enum { WATCH_SECONDS = 1 };
 
 /* Returns when the user quits. False, at once, if this terminal cannot show it. */

@@ -21,7 +21,7 @@ enum { ROUND_PAIRS = 512 };
 struct packed {
     struct packed_row {
         uint32_t own, tiles;
-    } * row;
+    } *row;
     uint32_t *other; /* the tag of each tile's other cluster */
     uint16_t *lanes; /* of each tile */
     real *slope[3];  /* of each pair's functions, divided by r in quanta */

@@ -13,7 +13,7 @@ enum { BLOCK = 16 };
 enum { QUEUE_BITS = 11, QUEUES = 1 << QUEUE_BITS };
 /* A key has a bit for each bond, at its number plus its species, and the centre's species on top. */
 enum { KEY_BITS = 59 };
-_Static_assert(MAX_SPECIES <= 1 << (64 - KEY_BITS), "a species must fit on top of a key");
+static_assert(MAX_SPECIES <= 1 << (64 - KEY_BITS), "a species must fit on top of a key");
 
 typedef int32_t eight_indices VECTOR(int32_t, 8);
 
@@ -229,7 +229,7 @@ static void dedicate(struct three_body *self, const struct domain *domain, struc
 INLINE int join(struct queue *queue, int32_t centre, const int32_t *near, int bonds)
 {
     const int lane = queue->filled++;
-    int32_t(*neighbour)[LANES][BLOCK] = queue->neighbour;
+    int32_t (*neighbour)[LANES][BLOCK] = queue->neighbour;
     queue->centre[lane] = centre;
     memcpy(neighbour[0][lane], near, BLOCK * sizeof *near);
     for (int block = 1; UNLIKELY(block * BLOCK < bonds); block++)

@@ -19,7 +19,7 @@ enum { SQUARE_AGE = 1, KEY_AGE = 2, TERM_AGE = 3, DEPTH = 4 };
 #else
 enum { SQUARE_AGE = 0, KEY_AGE = 1, TERM_AGE = 2, DEPTH = 3 };
 #endif
-_Static_assert(SQUARE_AGE < KEY_AGE && KEY_AGE < TERM_AGE, "a turn does the later stages first");
+static_assert(SQUARE_AGE < KEY_AGE && KEY_AGE < TERM_AGE, "a turn does the later stages first");
 
 /* Compile-time constants that pick a copy of the loop. */
 struct variant {
@@ -267,7 +267,7 @@ DEFINE_VARIANT(add_mixture_with_energy, (self->species_count + 3) / 4, true)
 static void add_slice(const struct pair_potential *self, struct domain *domain, struct rows slice)
 {
     const int blocks = blocks_of(self);
-    __typeof__(&add_pure) add = blocks == 0 ? add_pure_with_energy : add_mixture_with_energy;
+    typeof(&add_pure) add = blocks == 0 ? add_pure_with_energy : add_mixture_with_energy;
     if (domain->detail == DETAIL_NONE)
         add = blocks == 0   ? add_pure
               : blocks == 1 ? add_four_species

@@ -26,7 +26,7 @@ INLINE int strip_of(size_t tag)
 }
 
 /* The element of an array of clusters, for a tag that is not a row's own. */
-#define TAGGED(array, tag) ((__typeof__(array))((char *)(array) + (tag) * (sizeof *(array) / 8)))
+#define TAGGED(array, tag) ((typeof(array))((char *)(array) + (tag) * (sizeof *(array) / 8)))
 
 /* A strip, and its tiles with other clusters. */
 struct row {

@@ -30,7 +30,7 @@ function parseEvents(lines) {
         try {
             const event = JSON.parse(line);
             return Math.abs(event.time) < 1e12 && typeof event.event === 'string' ? [event] : [];
-        } catch (problem) {
+        } catch {
             return [];
         }
     });
