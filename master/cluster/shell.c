@@ -152,7 +152,7 @@ bool shell_address_of(const struct host_entry *host, struct in_addr *address)
         return false;
     char *ssh = quoted(remote_shell()), *target = quoted(target_of(host)), line[2 * HOST_TEXT_SIZE];
     char *command = text_new("%s -G %s 2>/dev/null </dev/null", ssh, target);
-    FILE *settings = popen(command, "re"); // NOLINT(cert-env33-c): both words are quoted
+    FILE *settings = popen(command, "re"); // NOLINT(bugprone-command-processor): both words are quoted
     bool found = false;
     while (settings != NULL && fgets(line, sizeof line, settings) != NULL) {
         line[strcspn(line, "\n")] = '\0';

@@ -70,12 +70,12 @@ static void await(int input)
 
 static bool read_line(int input, char line[LINE_SIZE])
 {
-    for (size_t length = 0;;) {
+    for (size_t length = 0;; length++) {
         await(input);
         if (read(input, line + length, 1) != 1)
             return false;
-        if (line[length] == '\n' || ++length == LINE_SIZE - 1) {
-            line[length] = '\0';
+        if (line[length] == '\n' || length == LINE_SIZE - 2) {
+            line[length + (line[length] != '\n')] = '\0';
             return true;
         }
     }
@@ -114,7 +114,8 @@ static int start_daemon(char **command)
     setenv("PVM_ALLOW_ROOT", "1", 1);
     int output[2];
     pid_t keeper = getpid();
-    if (pipe2(output, O_CLOEXEC) != 0 || (self.daemon = fork()) < 0)
+    self.daemon = pipe2(output, O_CLOEXEC) == 0 ? fork() : -1;
+    if (self.daemon < 0)
         fatal("cannot start a process: %s", strerror(errno));
     if (self.daemon == 0)
         become_daemon(command, output[1], keeper);

@@ -180,7 +180,8 @@ INLINE void count_collision(struct domain *d, struct stress stress, bool is_ours
         *(i64x4 *)d->recent_diagonal += narrow_terms(stress.diagonal) & -(int64_t)is_ours;
         *(i64x4 *)d->recent_skew += narrow_terms(stress.skew) & -(int64_t)is_ours;
     }
-    if (UNLIKELY((d->recent_collisions += is_ours) == RECENT_COLLISIONS))
+    d->recent_collisions += is_ours;
+    if (UNLIKELY(d->recent_collisions == RECENT_COLLISIONS))
         domain_gather_sums(d);
 }
 
