@@ -316,3 +316,16 @@ void transport_call_daemon(void)
 {
     GUARDED(pvm_pstat(self.tid));
 }
+
+#if __has_feature(address_sanitizer)
+/* PVM never frees a few strings of its own. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpvm3.so";
+}
+
+const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0";
+}
+#endif

@@ -110,8 +110,7 @@ class Steadmd:
         self._runs = []
         # Daemons and workers leave the process group, but they all inherit this.
         self._tag = uuid.uuid4().hex
-        leaks = f"suppressions={SOURCE / 'tests/system/known-leaks.txt'}:print_suppressions=0"
-        self.env = os.environ | {"STEADMD_TEST_TAG": self._tag, "LSAN_OPTIONS": leaks}
+        self.env = os.environ | {"STEADMD_TEST_TAG": self._tag}
 
     def __call__(self, *arguments, expect=0, env=None, program=None):
         """Runs any subcommand to its end. `expect` is the exit status, or None for any."""
