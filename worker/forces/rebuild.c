@@ -161,7 +161,7 @@ static void label_slots(struct patch *patch)
     patch_weigh(patch);
 }
 
-/* Pages that are never reached take no memory. */
+/* Pages that are never reached take no memory, though they may be huge ones. */
 void *patch_workspace(struct patch *patch, size_t size)
 {
     if (size > patch->workspace_size) {

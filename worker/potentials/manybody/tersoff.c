@@ -242,7 +242,7 @@ static vec evaluate(const void *tersoff, const struct star *star)
  * usual length of the bond. */
 static real compensated(double factor, double lambda, const struct tersoff_entry *e)
 {
-    const volatile real rounded = (real)lambda; /* gcc 12 can drop a plain cast to float and back */
+    const volatile real rounded = (real)lambda; /* vectorisers have dropped a cast and back */
     return (real)(factor * (1 + (rounded - lambda) * 0.8 * e->R));
 }
 
