@@ -128,7 +128,7 @@ static void free_rounds(struct eam *self)
         free(arrays[n]);
 }
 
-/* Pages of the store that no pair reaches take no memory. */
+/* Pages of the store that no pair reaches take no memory, though they may be huge ones. */
 static void make_room_for_rounds(struct eam *self, size_t longest_row)
 {
     const size_t row_pairs = (longest_row + 2) * LANES;
