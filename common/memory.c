@@ -1,7 +1,6 @@
 #include "common/memory.h"
 
 #include <malloc.h>
-#include <stdarg.h>
 #include <stdckdint.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -56,14 +55,19 @@ void *reallocate(void *old, size_t count, size_t size)
     return checked(realloc(old, bytes), bytes);
 }
 
-char *text_new(const char *format, ...)
+char *text_from_list(const char *format, va_list arguments)
 {
     char *text = NULL;
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text, 1);
+}
+
+char *text_new(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_from_list(format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text, 1);
+    return text;
 }
 
 void *grow_array(void *old, size_t *capacity, size_t need, size_t size)

@@ -3,6 +3,7 @@
 #ifndef COMMON_MEMORY_H
 #define COMMON_MEMORY_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #include "common/error.h"
@@ -15,6 +16,7 @@ void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *allocate_aligned(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *text_new(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *text_from_list(const char *format, va_list arguments) __attribute__((returns_nonnull));
 
 /* Makes room for `need` elements, keeping the old ones. New ones are not zeroed. */
 void *grow_array(void *old, size_t *capacity, size_t need, size_t size) __attribute__((returns_nonnull));

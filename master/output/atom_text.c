@@ -1,22 +1,20 @@
 #include "master/output/atom_text.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/memory.h"
 #include "master/formats/decimal.h"
 #include "master/input/elements.h"
 
 void text_put(struct result_file *file, const char *format, ...)
 {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_from_list(format, arguments);
     va_end(arguments);
-    REQUIRE(length >= 0);
-    put_bytes(&file->pending, text, (size_t)length);
+    put_bytes(&file->pending, text, strlen(text));
     free(text);
 }
 

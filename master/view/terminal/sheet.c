@@ -39,12 +39,10 @@ static void put(struct sheet *sheet, enum style style, wchar_t character)
 
 void sheet_add(struct sheet *sheet, enum style style, const char *format, ...)
 {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_from_list(format, arguments);
     va_end(arguments);
-    REQUIRE(length >= 0);
     for (const char *rest = text; *rest != '\0';)
         put(sheet, style, next_character(&rest));
     free(text);
