@@ -60,7 +60,8 @@ class Terminal:
 
 @pytest.fixture(scope="module")
 def finished(module_steadmd):
-    return module_steadmd.run(argon(steps=1200), "--local-hosts", 2, "--tasks", 2, "--inject", "kill-task:1@100")
+    return module_steadmd.run(argon(steps=1200), "--local-hosts", 2, "--tasks", 2, "--inject", "kill-task:1@100",
+                              "--checkpoint-every", 3600)
 
 
 @pytest.fixture
@@ -83,6 +84,15 @@ def test_the_text_agrees_with_the_folder(steadmd, finished):
                   finished.events("recovered")[0]["message"]):
         assert words in text
     assert steadmd("status", finished, "--watch").stdout.rstrip() == text.rstrip()
+
+
+def test_a_dozen_checkpoints_do_not_hide_a_recovery(steadmd, finished):
+    folder = shutil.copytree(finished, steadmd.folder / "saved.out")
+    status = json.loads((folder / "status.json").read_text())
+    status["events"] += [{"time": 0, "step": n, "event": "checkpoint", "message": f"saved no. {n}"} for n in range(12)]
+    (folder / "status.json").write_text(json.dumps(status))
+    text = steadmd("status", folder).stdout
+    assert "recovered from" in text and "saved no. 11" in text and text.count("saved no.") == 1
 
 
 def test_a_live_run_is_followed_in_a_terminal_and_in_a_pipe(steadmd):

@@ -230,6 +230,13 @@ void panel_cluster(struct sheet *sheet, const json_t *status)
         add_tasks(sheet, tasks, (int)name_width);
 }
 
+/* A checkpoint that another follows is no news, and a run of them would push the faults out of sight. */
+static bool is_news(const json_t *events, size_t at)
+{
+    return !text_is(json_array_get(events, at), "event", "checkpoint") ||
+           !text_is(json_array_get(events, at + 1), "event", "checkpoint");
+}
+
 void panel_events(struct sheet *sheet, const json_t *status, size_t most)
 {
     const json_t *events = json_object_get(status, "events");
@@ -239,7 +246,12 @@ void panel_events(struct sheet *sheet, const json_t *status, size_t most)
     sheet_add(sheet, STYLE_HEADING, "%-15s%12s  ", "TIME", "STEP");
     sheet_field(sheet, STYLE_HEADING, sheet->width - sheet->column, "EVENT");
     sheet_end_line(sheet);
-    for (size_t i = count > most ? count - most : 0; i < count; i++) {
+    size_t first = count;
+    for (size_t shown = 0; first > 0 && shown < most;)
+        shown += is_news(events, --first);
+    for (size_t i = first; i < count; i++) {
+        if (!is_news(events, i))
+            continue;
         const json_t *event = json_array_get(events, i);
         time_t when = (time_t)number_in(event, "time");
         struct tm local;
