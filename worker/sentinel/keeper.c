@@ -70,15 +70,16 @@ static void await(int input)
 
 static bool read_line(int input, char line[LINE_SIZE])
 {
-    for (size_t length = 0;; length++) {
+    size_t length = 0;
+    for (; length < LINE_SIZE - 1; length++) {
         await(input);
         if (read(input, line + length, 1) != 1)
             return false;
-        if (line[length] == '\n' || length == LINE_SIZE - 2) {
-            line[length + (line[length] != '\n')] = '\0';
-            return true;
-        }
+        if (line[length] == '\n')
+            break;
     }
+    line[length] = '\0';
+    return true;
 }
 
 [[noreturn]] static void become_daemon(char **command, int output, pid_t keeper)
